@@ -1,1 +1,22 @@
 //! A throwaway Kubernetes control plane and stand-in actors, for tests and the demo.
+//! A test starts from a [`Lab`]. Conveniences panic with the cause; `try_` variants return it.
+
+mod api;
+mod audit;
+pub mod crds;
+mod janitor;
+mod json;
+mod plane;
+mod scope;
+pub mod stand_in;
+mod unwedge;
+mod wait;
+
+pub use api::{Api, ApiError};
+pub use audit::{Audit, Request};
+pub use json::{Json, object, yaml, yaml_documents};
+pub use plane::{Account, Plane, PlaneOptions};
+pub use scope::Lab;
+pub use serde_json::{Value, json};
+pub use unwedge::{Outcome, Process, Unwedge, quick_rules};
+pub use wait::{PATIENCE, eventually, eventually_within, seconds, stays, until};

@@ -1,0 +1,14 @@
+# K8S=1.22.4 picks the Kubernetes version of the throwaway control plane.
+
+# A cluster test mostly waits, so more of them run at once than there are cores.
+RUST_TEST_THREADS ?= 12
+export RUST_TEST_THREADS
+
+.PHONY: test lint
+
+test:
+	cargo test --locked --no-fail-fast
+
+lint:
+	cargo fmt --all --check
+	cargo clippy --locked --all-targets -- -D warnings

@@ -1,0 +1,161 @@
+//! unwedge as installed for one test: the real binary, with its own namespace, config and service account.
+
+mod process;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+pub use process::{Outcome, Process};
+
+use crate::wait::poll;
+use crate::{Account, Audit, Json, Lab, PATIENCE, yaml, yaml_documents};
+
+/// A config that enables only these rules, with timings short enough for a test.
+pub fn quick_rules(names: &[&str]) -> Value {
+    let mut rules = json!({"*": {"enabled": false}});
+    for name in names {
+        rules[name] = json!({"enabled": true, "for": "1s", "settle": "1s", "within": "60s"});
+    }
+    json!({"rules": rules})
+}
+
+pub struct Unwedge {
+    /// Holds its Incidents and its Lease.
+    pub namespace: String,
+    pub config: PathBuf,
+    pub account: Account,
+    lab: Lab,
+}
+
+impl Lab {
+    /// Installs the Incident CRD and what `unwedge rbac` prints for `config`, which is merged over
+    /// defaults that confine the daemon to this test's namespaces and to loopback.
+    pub async fn install(&self, config: Value) -> Unwedge {
+        let unwedge = self.configure(config).await;
+        unwedge.install_crd().await;
+        unwedge.account.apply_rbac(unwedge.rbac().await).await;
+        unwedge
+    }
+
+    /// Like [`Lab::install`], but with no CRD and no rights.
+    pub async fn configure(&self, config: Value) -> Unwedge {
+        let namespace = self.namespace("unwedge", "").await;
+        let defaults = json!({"namespace": namespace, "namespaces": [format!("{}*", self.prefix)], "listen": "127.0.0.1:0"});
+        Unwedge {
+            config: self.file("config.yaml", &format!("{:#}\n", defaults.with(config))),
+            account: self.account(&namespace, "unwedge").await,
+            namespace,
+            lab: self.clone(),
+        }
+    }
+}
+
+impl Unwedge {
+    pub async fn install_crd(&self) {
+        self.lab
+            .ensure_crd(yaml(&self.cli(&["crd"]).await.exits(0).stdout))
+            .await;
+    }
+
+    /// The objects that `unwedge rbac` prints.
+    pub async fn rbac(&self) -> Vec<Value> {
+        yaml_documents(&self.cli(&["rbac"]).await.exits(0).stdout)
+    }
+
+    /// What the daemon's service account has asked of the server.
+    pub fn audit(&self) -> &Audit {
+        &self.account.audit
+    }
+
+    /// The binary with this config, as whoever `kubeconfig` names.
+    pub fn command(&self, kubeconfig: &Path, args: &[&str]) -> Command {
+        let mut command = self.lab.command();
+        command
+            .args(args)
+            .arg("--config")
+            .arg(&self.config)
+            .env("KUBECONFIG", kubeconfig);
+        command
+    }
+
+    /// Runs a command to its end, as the administrator.
+    pub async fn cli(&self, args: &[&str]) -> Outcome {
+        self.cli_as(self.lab.plane.admin_kubeconfig(), args).await
+    }
+
+    pub async fn cli_as(&self, kubeconfig: &Path, args: &[&str]) -> Outcome {
+        Process::spawn(&mut self.command(kubeconfig, args))
+            .finish()
+            .await
+    }
+
+    /// Starts a daemon and waits until it is ready. Each call is one more replica.
+    pub async fn run(&self) -> Process {
+        self.run_with(&[]).await
+    }
+
+    pub async fn run_with(&self, flags: &[&str]) -> Process {
+        let mut daemon = self.spawn_via(&self.lab.plane.url(), flags);
+        daemon.ready().await;
+        daemon
+    }
+
+    /// Starts a daemon that talks to `server`, such as a proxy, and does not wait for it.
+    pub fn spawn_via(&self, server: &str, flags: &[&str]) -> Process {
+        let kubeconfig = self.lab.plane.kubeconfig_for(server, &self.account.token);
+        Process::spawn(&mut self.command(&kubeconfig, &[&["run"], flags].concat()))
+    }
+
+    pub async fn incidents(&self) -> Vec<Value> {
+        self.lab
+            .api
+            .list("unwedge.io/v1", "Incident", &self.namespace)
+            .await
+    }
+
+    /// The Incident of this rule about this object, or null.
+    pub async fn incident(&self, rule: &str, subject: &Value) -> Value {
+        let about_it = |incident: &Value| {
+            let object = &incident["spec"]["object"];
+            incident["spec"]["rule"] == rule
+                && object["kind"] == subject["kind"]
+                && object["namespace"].text() == subject.namespace()
+                && object["name"] == subject.name()
+        };
+        self.incidents()
+            .await
+            .into_iter()
+            .find(about_it)
+            .unwrap_or_default()
+    }
+
+    /// Waits until that Incident is in `phase`, and gives it.
+    pub async fn reaches(&self, rule: &str, subject: &Value, phase: &str) -> Value {
+        self.incident_where(rule, subject, phase, |it| it["status"]["phase"] == phase)
+            .await
+    }
+
+    /// Waits until that Incident passes `test`, and gives it.
+    pub async fn incident_where(
+        &self,
+        rule: &str,
+        subject: &Value,
+        what: &str,
+        test: impl Fn(&Value) -> bool,
+    ) -> Value {
+        let found = poll(PATIENCE, async || {
+            Some(self.incident(rule, subject).await).filter(&test)
+        });
+        match found.await {
+            Some(incident) => incident,
+            None => panic!(
+                "waited in vain until the Incident of {rule} about {}/{} is {what}; its status is {:#}",
+                subject.namespace(),
+                subject.name(),
+                self.incident(rule, subject).await["status"]
+            ),
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The real binary against a real control plane. The tests share one plane and run in
+//! parallel, each in its own namespaces and with its own daemon.
+
+mod lab_itself;
+
+use lab::Lab;
+
+const UNWEDGE: &str = env!("CARGO_BIN_EXE_unwedge");
+
+async fn lab() -> Lab {
+    Lab::shared(UNWEDGE).await
+}
