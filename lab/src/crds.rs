@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::plane::announce;
 use crate::{Json, Lab, object, yaml};
 
 /// A namespaced CRD with a status subresource that accepts any field.
@@ -37,11 +38,37 @@ pub fn real_without_conversion(name: &str) -> Option<Value> {
 }
 
 impl Lab {
-    /// Installs a CRD, once for each plane.
+    /// Installs a CRD, unless this plane already got one of that name.
     pub async fn ensure_crd(&self, crd: Value) {
-        let mut installed = self.plane.crds.lock().await;
-        if !installed.contains(crd.name()) {
-            installed.insert(self.api.install_crd(crd).await.name().to_owned());
-        }
+        let name = crd.name().to_owned();
+        self.install_once(&name, || crd).await;
+    }
+
+    /// Likewise, with the real CRD where it is at hand, else with a small one.
+    pub async fn ensure_operator_crd(&self, api_version: &str, kind: &str, plural: &str) {
+        let small = small(api_version, kind, plural);
+        let name = small.name().to_owned();
+        self.install_once(&name, || {
+            real_without_conversion(&name).unwrap_or_else(|| {
+                announce(&format!(
+                    "skipped the real CRD {name}, which is not in ../shared/crds; using a small one"
+                ));
+                small
+            })
+        })
+        .await;
+    }
+
+    async fn install_once(&self, name: &str, crd: impl FnOnce() -> Value) {
+        let once = self
+            .plane
+            .crds
+            .lock()
+            .unwrap()
+            .entry(name.into())
+            .or_default()
+            .clone();
+        once.get_or_init(async || drop(self.api.install_crd(crd()).await))
+            .await;
     }
 }

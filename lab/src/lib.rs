@@ -8,6 +8,7 @@ mod janitor;
 mod json;
 mod plane;
 mod scope;
+pub mod stage;
 pub mod stand_in;
 mod unwedge;
 mod wait;

@@ -4,7 +4,7 @@ mod account;
 mod binaries;
 mod keys;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
 use std::net::{SocketAddr, TcpListener};
@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
+use tokio::sync::OnceCell;
 use tokio_rustls::rustls::ServerConfig;
 
 pub use account::Account;
@@ -43,14 +44,14 @@ pub struct Plane {
     etcd_port: u16,
     admin_kubeconfig: PathBuf,
     running: Mutex<BTreeMap<&'static str, Owned>>,
-    /// The names of the CRDs that were installed through [`crate::crds`].
-    pub(crate) crds: tokio::sync::Mutex<BTreeSet<String>>,
+    /// The CRDs that were installed through [`crate::crds`], by name.
+    pub(crate) crds: Mutex<BTreeMap<String, Arc<OnceCell<()>>>>,
 }
 
 impl Plane {
     /// The plane that all tests of this process share.
     pub async fn shared() -> Arc<Self> {
-        static SHARED: tokio::sync::OnceCell<Arc<Plane>> = tokio::sync::OnceCell::const_new();
+        static SHARED: OnceCell<Arc<Plane>> = OnceCell::const_new();
         SHARED
             .get_or_init(|| Self::start(PlaneOptions::default()))
             .await

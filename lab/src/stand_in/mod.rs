@@ -1,9 +1,16 @@
 //! Small actors that play what cannot run in the lab: a kubelet, and operators with their bugs.
 
+pub mod harbor_status;
+pub mod kubelet;
+pub mod pod_mutator;
+pub mod postgres_operator;
+
 use std::time::Duration;
 
 use futures::StreamExt;
-use serde_json::Value;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::Timestamp;
+use serde_json::{Value, json};
 
 use crate::{Api, ApiError};
 
@@ -50,4 +57,9 @@ impl Drop for StandIn {
     fn drop(&mut self) {
         self.0.abort();
     }
+}
+
+/// The time, as Kubernetes writes it.
+pub fn now() -> Value {
+    json!(Time(Timestamp::now()))
 }

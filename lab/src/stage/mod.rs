@@ -1,0 +1,5 @@
+//! Stuck states, set up on the real API server for a test or the demo.
+
+pub mod resize;
+pub mod stale_status;
+pub mod workload;
