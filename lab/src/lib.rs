@@ -4,9 +4,11 @@
 mod api;
 mod audit;
 pub mod crds;
+pub mod https;
 mod janitor;
 mod json;
 mod plane;
+pub mod proxy;
 mod scope;
 pub mod stage;
 pub mod stand_in;

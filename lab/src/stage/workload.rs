@@ -50,3 +50,12 @@ pub async fn roll_out(api: &Api, deployment: Value) -> Value {
 pub fn is_ready(pod: &Value) -> bool {
     pod.condition("Ready")["status"] == "True"
 }
+
+/// A Deployment or StatefulSet whose pods nobody schedules, so that they come and go without a
+/// kubelet. It and its pods wear the label `app: <name>`.
+pub fn unscheduled(kind: &str, namespace: &str, name: &str, replicas: u32) -> Value {
+    deployment(namespace, name, json!({"app": name})).with(json!({"kind": kind, "spec": {
+        "replicas": replicas, "serviceName": (kind == "StatefulSet").then_some(name),
+        "template": {"spec": {"schedulerName": "nobody"}},
+    }}))
+}

@@ -1,7 +1,9 @@
 //! Small actors that play what cannot run in the lab: a kubelet, and operators with their bugs.
 
+pub mod harbor_classes;
 pub mod harbor_status;
 pub mod kubelet;
+pub mod percona;
 pub mod pod_mutator;
 pub mod postgres_operator;
 
