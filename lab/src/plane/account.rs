@@ -83,21 +83,27 @@ impl Account {
             };
             let resource = rule["resources"][0].text();
             let (resource, subresource) = resource.split_once('/').unwrap_or((resource, ""));
-            let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": {
-                "user": user(&self.namespace, &self.name),
-                "resourceAttributes": {
-                    "namespace": role.namespace(), "verb": rule["verbs"][0], "group": rule["apiGroups"][0],
-                    "resource": resource, "subresource": subresource, "name": rule["resourceNames"][0],
-                },
-            }});
+            let request = json!({
+                "namespace": role.namespace(), "verb": rule["verbs"][0], "group": rule["apiGroups"][0],
+                "resource": resource, "subresource": subresource, "name": rule["resourceNames"][0],
+            });
             until(&format!("role {} is in force", role.name()), async || {
-                self.api
-                    .try_create(&review)
-                    .await
-                    .is_ok_and(|it| it["status"]["allowed"] == true)
+                self.may(&request).await
             })
             .await;
         }
+    }
+
+    /// Asks the authorizer about a request, given as `resourceAttributes`.
+    pub async fn may(&self, request: &Value) -> bool {
+        let review = json!({
+            "apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview",
+            "spec": {"user": user(&self.namespace, &self.name), "resourceAttributes": request},
+        });
+        self.api
+            .try_create(&review)
+            .await
+            .is_ok_and(|it| it["status"]["allowed"] == true)
     }
 }
 

@@ -1,31 +1,23 @@
 //! Plays a policy engine: a mutating admission webhook that changes each new pod of one namespace.
 
-use std::convert::Infallible;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bytes::Bytes;
-use http_body_util::{BodyExt, Full};
-use hyper::body::Incoming;
-use hyper::server::conn::http1;
-use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
-use tokio::net::TcpListener;
-use tokio::task::JoinSet;
-use tokio_rustls::TlsAcceptor;
 
-use super::StandIn;
+use crate::https::{Https, json_reply};
 use crate::stage::workload;
 use crate::{Json, Lab, object, until};
 
 const PROBE: &str = "webhook-probe";
 
 /// Applies the JSON Patch that `mutate` gives for a pod. Returns once the API server calls the webhook.
-pub async fn start(lab: &Lab, namespace: &str, mutate: fn(&Value) -> Value) -> StandIn {
-    let listener = TcpListener::bind("127.0.0.1:0")
-        .await
-        .expect("cannot listen on loopback");
-    let url = format!("https://{}/", listener.local_addr().expect("no address"));
-    let webhook = StandIn::spawn(serve(listener, lab.plane.server_tls().into(), mutate));
+pub async fn start(lab: &Lab, namespace: &str, mutate: fn(&Value) -> Value) -> Https {
+    let webhook = Https::serve(&lab.plane, move |request| async move {
+        json_reply(
+            200,
+            &answer(&serde_json::from_slice(request.body())?, mutate),
+        )
+    })
+    .await;
 
     let configuration = object(
         "admissionregistration.k8s.io/v1",
@@ -35,7 +27,7 @@ pub async fn start(lab: &Lab, namespace: &str, mutate: fn(&Value) -> Value) -> S
     );
     let webhooks = json!({"webhooks": [{
         "name": "pods.lab.test", "admissionReviewVersions": ["v1"], "sideEffects": "None", "timeoutSeconds": 30,
-        "clientConfig": {"url": url, "caBundle": lab.plane.ca_bundle()},
+        "clientConfig": {"url": webhook.url, "caBundle": lab.plane.ca_bundle()},
         "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
         "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]}],
     }]});
@@ -56,39 +48,14 @@ pub async fn start(lab: &Lab, namespace: &str, mutate: fn(&Value) -> Value) -> S
     webhook
 }
 
-async fn serve(listener: TcpListener, tls: TlsAcceptor, mutate: fn(&Value) -> Value) {
-    let mut connections = JoinSet::new();
-    while let Ok((stream, _)) = listener.accept().await {
-        let handshake = tls.accept(stream);
-        connections.spawn(async move {
-            let service = hyper::service::service_fn(|request| review(request, mutate));
-            http1::Builder::new()
-                .serve_connection(TokioIo::new(handshake.await.ok()?), service)
-                .await
-                .ok()
-        });
-    }
-}
-
-async fn review(
-    request: http::Request<Incoming>,
-    mutate: fn(&Value) -> Value,
-) -> Result<http::Response<Full<Bytes>>, Infallible> {
-    let body = request
-        .into_body()
-        .collect()
-        .await
-        .map(|it| it.to_bytes())
-        .unwrap_or_default();
-    let review: Value = serde_json::from_slice(&body).unwrap_or_default();
+fn answer(review: &Value, mutate: fn(&Value) -> Value) -> Value {
     let pod = &review["request"]["object"];
     let patch = match pod.name() {
         PROBE => json!([{"op": "add", "path": "/metadata/labels", "value": {PROBE: "seen"}}]),
         _ => mutate(pod),
     };
-    let answer = json!({"apiVersion": review["apiVersion"], "kind": "AdmissionReview", "response": {
+    json!({"apiVersion": review["apiVersion"], "kind": "AdmissionReview", "response": {
         "uid": review["request"]["uid"], "allowed": true,
         "patchType": "JSONPatch", "patch": BASE64_STANDARD.encode(patch.to_string()),
-    }});
-    Ok(http::Response::new(answer.to_string().into()))
+    }})
 }

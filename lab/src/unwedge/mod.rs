@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 pub use process::{Outcome, Process};
 
 use crate::wait::poll;
-use crate::{Account, Audit, Json, Lab, PATIENCE, yaml, yaml_documents};
+use crate::{Account, Audit, Json, Lab, PATIENCE, until, yaml, yaml_documents};
 
 /// A config that enables only these rules, with timings short enough for a test.
 pub fn quick_rules(names: &[&str]) -> Value {
@@ -62,6 +62,40 @@ impl Unwedge {
     /// The objects that `unwedge rbac` prints.
     pub async fn rbac(&self) -> Vec<Value> {
         yaml_documents(&self.cli(&["rbac"]).await.exits(0).stdout)
+    }
+
+    /// Takes `verbs` on one resource of the core group out of the ClusterRole. Gives the rules that would grant them again.
+    pub async fn revoke(&self, resource: &str, verbs: &[&str]) -> Value {
+        let printed = self
+            .rbac()
+            .await
+            .into_iter()
+            .find(|it| it["kind"] == "ClusterRole");
+        let role = self.lab.api.get(&printed.expect("no ClusterRole")).await;
+        let mut rules = Vec::new();
+        for rule in role["rules"].items() {
+            for name in rule["resources"].items() {
+                let revoked = |verb: &Value| name == resource && verbs.contains(&verb.text());
+                let kept: Vec<&Value> = rule["verbs"]
+                    .items()
+                    .iter()
+                    .filter(|verb| !revoked(verb))
+                    .collect();
+                if !kept.is_empty() {
+                    rules.push(
+                        rule.clone()
+                            .with(json!({"resources": [name], "verbs": kept})),
+                    );
+                }
+            }
+        }
+        self.lab.api.patch(&role, json!({"rules": rules})).await;
+        let request = json!({"resource": resource, "verb": verbs[0]});
+        until("the right is gone", async || {
+            !self.account.may(&request).await
+        })
+        .await;
+        json!([{"apiGroups": [""], "resources": [resource], "verbs": verbs}])
     }
 
     /// What the daemon's service account has asked of the server.

@@ -43,6 +43,21 @@ impl Outcome {
         self
     }
 
+    /// Asserts exit code 2 and a single error, in the last line, that holds all of `words`.
+    #[track_caller]
+    pub fn fails_with(self, words: &[&str]) {
+        let errors: Vec<&str> = self
+            .stderr
+            .lines()
+            .skip_while(|line| !line.starts_with("error:"))
+            .collect();
+        assert!(
+            matches!(errors[..], [line] if words.iter().all(|word| line.contains(word))),
+            "no one error with {words:?} in: {self}"
+        );
+        self.exits(2);
+    }
+
     #[track_caller]
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in: {self}"))
