@@ -1,10 +1,18 @@
 //! The real binary against a real control plane. The tests share one plane and run in
 //! parallel, each in its own namespaces and with its own daemon.
 
+mod bad_start;
 mod class_split;
+mod consent;
+mod daemon;
 mod lab_itself;
+mod own_rules;
 mod proxy_itself;
+mod reports;
+mod resize_deadlock;
+mod resize_look_alikes;
 mod source_ranges;
+mod stale_status;
 
 use lab::Lab;
 
