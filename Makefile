@@ -4,11 +4,16 @@
 RUST_TEST_THREADS ?= 12
 export RUST_TEST_THREADS
 
-.PHONY: test lint
+.PHONY: test demo lint
 
 test:
 	cargo test --locked --no-fail-fast
 
+demo:
+	cargo build --locked --bins --examples
+	@cargo run --locked --quiet --example demo
+
 lint:
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- -D warnings
+	git grep -lzE '^#!.*[/ ](ba)?sh$$' -- ':!*.md' ':!*.rs' | xargs -0 shellcheck
