@@ -265,9 +265,13 @@ impl Api {
         }
     }
 
-    /// Applies a CRD and waits until its kind is served.
+    /// Creates or updates a CRD, and waits until its kind is served.
     pub async fn install_crd(&self, crd: Value) -> Value {
-        let crd = self.apply(crd).await;
+        // Unlike an apply, a create drops the fields that an older server does not know.
+        let crd = match self.try_create(&crd).await {
+            Err(ApiError { code: 409, .. }) => self.apply(crd).await,
+            answer => must(answer),
+        };
         let spec = &crd["spec"];
         let stored = spec["versions"]
             .items()

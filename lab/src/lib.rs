@@ -18,7 +18,7 @@ mod wait;
 pub use api::{Api, ApiError};
 pub use audit::{Audit, Request};
 pub use json::{Json, object, yaml, yaml_documents};
-pub use plane::{Account, Plane, PlaneOptions};
+pub use plane::{Account, Plane, PlaneOptions, announce};
 pub use scope::Lab;
 pub use serde_json::{Value, json};
 pub use unwedge::{Outcome, Process, Unwedge, quick_rules};

@@ -66,6 +66,19 @@ impl Lab {
             .await;
     }
 
+    /// The 34 of Kubernetes 1.34.3.
+    pub async fn minor_version(&self) -> u32 {
+        let version = self
+            .api
+            .read("/version")
+            .await
+            .expect("the API server does not answer");
+        let minor = version["gitVersion"].text().split('.').nth(1);
+        minor
+            .and_then(|it| it.parse().ok())
+            .expect("the server has no version")
+    }
+
     pub async fn account(&self, namespace: &str, name: &str) -> Account {
         Account::create(&self.plane, &self.api, namespace, name).await
     }

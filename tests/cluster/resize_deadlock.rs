@@ -187,6 +187,9 @@ async fn helper_gets_the_owners_tolerations_and_nothing_that_could_do_harm() {
 #[tokio::test]
 async fn helper_is_admitted_under_restricted_pod_security_and_a_quota() {
     let scene = Scene::new().await;
+    if scene.lab.minor_version().await < 23 {
+        return lab::announce("skipped the Pod Security test, which needs Kubernetes 1.23");
+    }
     let (api, namespace) = (&scene.lab.api, &scene.namespace);
     let restricted =
         json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});

@@ -290,6 +290,6 @@ fn free_port() -> u16 {
 }
 
 /// Writes past the test harness, which would hold the line back until a test fails.
-pub(crate) fn announce(message: &str) {
+pub fn announce(message: &str) {
     let _ = writeln!(std::io::stderr(), "lab: {message}");
 }
