@@ -4,14 +4,17 @@
 mod api;
 mod audit;
 pub mod crds;
+pub mod drill;
 pub mod https;
 mod janitor;
 mod json;
+pub mod matrix;
 mod plane;
 pub mod proxy;
 mod scope;
 pub mod stage;
 pub mod stand_in;
+mod terminal;
 mod unwedge;
 mod wait;
 
@@ -21,5 +24,6 @@ pub use json::{Json, object, yaml, yaml_documents};
 pub use plane::{Account, Plane, PlaneOptions, announce};
 pub use scope::Lab;
 pub use serde_json::{Value, json};
+pub use terminal::Terminal;
 pub use unwedge::{Outcome, Process, Unwedge, quick_rules};
 pub use wait::{PATIENCE, eventually, eventually_within, seconds, stays, until};

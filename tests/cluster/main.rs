@@ -5,6 +5,7 @@ mod bad_start;
 mod class_split;
 mod consent;
 mod daemon;
+mod faults;
 mod lab_itself;
 mod own_rules;
 mod proxy_itself;
@@ -13,6 +14,7 @@ mod resize_deadlock;
 mod resize_look_alikes;
 mod source_ranges;
 mod stale_status;
+mod trust;
 
 use lab::Lab;
 

@@ -61,6 +61,17 @@ impl Proxy {
         trap
     }
 
+    /// Catches only the `nth` of them, counted from 1.
+    pub fn trap_nth(&self, nth: usize, wanted: impl Fn(&Call) -> bool + Send + 'static) -> Trap {
+        let mut count = 0;
+        self.trap(move |call| {
+            wanted(call) && {
+                count += 1;
+                count == nth
+            }
+        })
+    }
+
     /// Every request so far, whether or not it reached the server.
     pub fn calls(&self) -> Vec<Call> {
         self.shared.calls.lock().unwrap().clone()

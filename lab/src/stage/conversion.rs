@@ -57,17 +57,9 @@ pub async fn issue_certificate(lab: &Lab, namespace: &str) {
     ] {
         let kind = issued["kind"].text();
         let plural = format!("{}s", kind.to_lowercase());
-        let crd = match crds::real(&format!("{plural}.cert-manager.io")) {
-            // Kubernetes before 1.30 does not know this field.
-            Some(mut real) => {
-                real["spec"]["versions"][0] = real["spec"]["versions"][0]
-                    .take()
-                    .with(json!({"selectableFields": null}));
-                real
-            }
-            None => crds::small(CERT_MANAGER, kind, &plural),
-        };
-        lab.ensure_crd(crd).await;
+        let real = crds::real(&format!("{plural}.cert-manager.io"));
+        lab.ensure_crd(real.unwrap_or_else(|| crds::small(CERT_MANAGER, kind, &plural)))
+            .await;
         let issued = lab.api.apply(issued).await;
         lab.api.patch_status(&issued, status).await;
     }

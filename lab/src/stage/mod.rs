@@ -3,4 +3,5 @@
 pub mod conversion;
 pub mod resize;
 pub mod stale_status;
+pub mod widget;
 pub mod workload;

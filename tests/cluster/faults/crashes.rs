@@ -1,0 +1,92 @@
+//! The daemon dies, or an answer is lost, at each one of its writes.
+
+use lab::drill::Drill;
+use lab::json;
+use lab::matrix::{for_each, in_turn, pairs};
+use lab::proxy::Call;
+use lab::stage::widget::Action;
+
+use super::drill;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Fault {
+    KilledBefore,
+    KilledAfter,
+    ReplyLost,
+}
+
+/// Renewals of the lease come by the clock, so they have no place in the order.
+fn counts(call: &Call) -> bool {
+    call.writes() && (call.method == "POST" || !call.is_for("leases"))
+}
+
+/// How many writes a run without faults makes, so that a new write gets its cases by itself.
+fn writes_of(action: Action) -> usize {
+    in_turn(async {
+        let drill = drill(action, json!({})).await;
+        let _daemon = drill.spawn();
+        drill.heals().await;
+        drill.proxy.calls().into_iter().filter(counts).count()
+    })
+}
+
+fn survives_a_fault_at_every_write(action: Action) {
+    let writes: Vec<usize> = (1..=writes_of(action)).collect();
+    assert!(
+        writes.len() >= 4,
+        "a lease, a journal entry, the fix and a verdict"
+    );
+    let faults = [Fault::KilledBefore, Fault::KilledAfter, Fault::ReplyLost];
+    for_each(pairs(&writes, &faults), async |(nth, fault)| {
+        let drill = drill(action, Drill::quick_failover()).await;
+        let mut trap = drill.proxy.trap_nth(nth, counts);
+        let mut daemon = drill.spawn();
+        let caught = tokio::select! {
+            caught = trap.next() => caught,
+            // Runs differ by a write or so, as two changes of an Incident may share one.
+            () = async { drill.heals().await; tokio::time::sleep(lab::seconds(2)).await } => {
+                return assert!(nth + 2 > writes.len(), "write {nth} never came");
+            }
+        };
+        eprintln!("({nth}, {fault:?}) is {}", caught.call);
+
+        drill.controller.sleep();
+        if fault != Fault::KilledBefore {
+            caught.deliver().await;
+        }
+        if fault != Fault::ReplyLost {
+            daemon.kill();
+        }
+        drop(caught);
+        let successor = (fault != Fault::ReplyLost).then(|| drill.spawn());
+        drill
+            .hand_over_to(successor.as_ref().unwrap_or(&daemon))
+            .await;
+        drill.heals().await;
+    });
+}
+
+#[test]
+fn helper_survives_a_crash_or_a_lost_reply_at_every_write() {
+    survives_a_fault_at_every_write(Action::Helper);
+}
+
+#[test]
+fn patch_survives_a_crash_or_a_lost_reply_at_every_write() {
+    survives_a_fault_at_every_write(Action::Patch);
+}
+
+#[test]
+fn evict_survives_a_crash_or_a_lost_reply_at_every_write() {
+    survives_a_fault_at_every_write(Action::Evict);
+}
+
+#[test]
+fn delete_survives_a_crash_or_a_lost_reply_at_every_write() {
+    survives_a_fault_at_every_write(Action::Delete);
+}
+
+#[test]
+fn hold_survives_a_crash_or_a_lost_reply_at_every_write() {
+    survives_a_fault_at_every_write(Action::Hold);
+}

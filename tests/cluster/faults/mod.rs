@@ -1,0 +1,15 @@
+//! Each kind of write under each fault. Every case ends in the same check of the promises;
+//! `CASE='(Hold, 3'` runs only the cases whose name holds that text.
+
+mod crashes;
+mod races;
+mod refusals;
+mod rivals;
+
+use lab::Value;
+use lab::drill::Drill;
+use lab::stage::widget::Action;
+
+async fn drill(action: Action, config: Value) -> Drill {
+    Drill::stage(crate::lab().await, action, config).await
+}

@@ -1,0 +1,160 @@
+//! The API server refuses, hangs, or stops telling the truth in its watches.
+
+use lab::drill::{Drill, Purpose, sprung};
+use lab::matrix::{for_each, pairs};
+use lab::stage::widget::{Action, RULE};
+use lab::{json, seconds, stays, until};
+
+use super::drill;
+
+#[derive(Clone, Copy, Debug)]
+enum Fault {
+    Answer(u16),
+    Hang,
+}
+
+const FAULTS: [Fault; 6] = [
+    Fault::Answer(403),
+    Fault::Answer(409),
+    Fault::Answer(410),
+    Fault::Answer(429),
+    Fault::Answer(500),
+    Fault::Hang,
+];
+
+/// The first request for each of these purposes, in this order, meets the fault.
+async fn heals_despite(action: Action, fault: Fault, purposes: &[Purpose]) {
+    let drill = drill(action, json!({"requestTimeout": "2s"})).await;
+    let traps: Vec<_> = purposes
+        .iter()
+        .map(|&purpose| drill.trap_first(purpose))
+        .collect();
+    let _daemon = drill.spawn();
+    for mut trap in traps {
+        let caught = sprung(&mut trap).await;
+        match fault {
+            Fault::Answer(code) => caught.answer(code),
+            Fault::Hang => caught.hang().await,
+        }
+    }
+    drill.heals().await;
+}
+
+#[test]
+fn fix_and_release_that_fail_once_still_end_healed() {
+    for_each(pairs(&Action::ALL, &FAULTS), async |(action, fault)| {
+        let purposes = [Purpose::Fix, Purpose::Release];
+        heals_despite(
+            action,
+            fault,
+            &purposes[..1 + usize::from(action.needs_release())],
+        )
+        .await;
+    });
+}
+
+#[test]
+fn read_and_journal_entry_that_fail_once_still_end_healed() {
+    for_each(pairs(&Action::ALL, &FAULTS), async |(action, fault)| {
+        heals_despite(action, fault, &[Purpose::Evidence, Purpose::Journal]).await;
+    });
+}
+
+/// Answers 500 to every request for `purpose`, `times` times over.
+async fn refuse(drill: &Drill, purpose: Purpose, times: usize) -> lab::Process {
+    let purpose_of = drill.purposes();
+    let mut trap = drill.proxy.trap(move |call| purpose_of(call) == purpose);
+    let daemon = drill.spawn();
+    for _ in 0..times {
+        sprung(&mut trap).await.answer(500);
+        if purpose != Purpose::Release {
+            assert!(drill.fix_writes().is_empty());
+        }
+    }
+    daemon
+}
+
+#[test]
+fn nothing_is_written_while_the_evidence_or_the_journal_is_out_of_reach() {
+    let purposes = [Purpose::Evidence, Purpose::Journal];
+    for_each(pairs(&Action::ALL, &purposes), async |(action, purpose)| {
+        let drill = drill(action, json!({})).await;
+        let _daemon = refuse(&drill, purpose, 3).await;
+        drill.heals().await;
+    });
+}
+
+#[test]
+fn release_is_retried_until_it_lands() {
+    for_each([Action::Helper, Action::Hold], async |action| {
+        let drill = drill(action, json!({})).await;
+        let _daemon = refuse(&drill, Purpose::Release, 4).await;
+        drill.heals().await;
+    });
+}
+
+#[test]
+fn write_that_lands_long_after_it_timed_out_changes_nothing_twice() {
+    for_each(Action::ALL, async |action| {
+        let drill = drill(action, json!({"requestTimeout": "2s"})).await;
+        drill.controller.sleep();
+        let mut trap = drill.trap_first(Purpose::Fix);
+        let _daemon = drill.spawn();
+        let straggler = sprung(&mut trap).await;
+        drill.scene.gets_fixed().await;
+        let code = straggler.deliver().await;
+        assert!(
+            [404, 409, 422].contains(&code),
+            "its preconditions let it through: {code}"
+        );
+        drill.controller.wake();
+        drill.heals().await;
+    });
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Ending {
+    Cut,
+    Expired,
+}
+
+#[test]
+fn changes_that_a_watch_dropped_are_found_once_it_breaks() {
+    for_each(
+        pairs(&Action::ALL, &[Ending::Cut, Ending::Expired]),
+        async |(action, ending)| {
+            let drill = drill(action, json!({})).await;
+            let (scene, watches) = (&drill.scene, drill.proxy.watches());
+            let end = || match ending {
+                Ending::Cut => watches.cut(),
+                Ending::Expired => watches.expire(),
+            };
+            scene.set_ready(true).await;
+            let _daemon = drill.spawn();
+            until("the daemon watches Widgets", async || {
+                drill
+                    .unwedge
+                    .audit()
+                    .requests()
+                    .iter()
+                    .any(|it| it.is("watch", "widgets"))
+            })
+            .await;
+
+            // It gets stuck unseen, and heals unseen.
+            watches.mute();
+            scene.set_ready(false).await;
+            stays(seconds(1), "the daemon has not heard of it", async || {
+                drill.unwedge.incident(RULE, &scene.widget).await.is_null()
+            })
+            .await;
+            drill.controller.sleep();
+            end();
+            scene.gets_fixed().await;
+            watches.mute();
+            scene.set_ready(true).await;
+            end();
+            drill.heals().await;
+        },
+    );
+}
