@@ -1,0 +1,56 @@
+# Every key of the config, with its default. Each is optional; an unknown key is an error.
+
+# Holds the Incidents, the Lease and the pause switch. In a pod, the default is the pod's own.
+# namespace: unwedge
+
+# Serves /metrics, /healthz and /readyz.
+listen: 0.0.0.0:9090
+logFormat: text # or json
+
+# Names or globs. The daemon ignores subjects in other namespaces.
+namespaces: ["*"]
+
+# For cluster-scoped objects without the annotations; never for a Namespace.
+clusterMode: observe
+clusterAutoApprove: []
+
+# Kinds that a rule may delete, as Kind.group, beside finished or never-started Pods and Jobs.
+deletableKinds: []
+
+# Your own rules: files or folders, relative to this file.
+ruleFiles: []
+
+# Settings by rule name or glob. The exact name wins, then the longer glob.
+#   pvc-resize-deadlock: {enabled: true, for: 2m, within: 5m, settle: 30s, maxMode: fix, params: {}}
+rules: {}
+
+# More marks that mean "leave this alone", in the form of markers.yaml.
+markers: []
+
+helperPod:
+  # It need not even start: the kubelet grows the file system before it pulls the image.
+  image: registry.k8s.io/pause:3.10
+  imagePullSecrets: [] # names
+  labels: {}
+  annotations: {}
+  nodeSelector: {} # added to the owner's
+  tolerations: [] # added to the owner's
+  priorityClassName: ""
+  resources:
+    requests: {cpu: 10m, memory: 16Mi}
+    limits: {cpu: 10m, memory: 16Mi}
+
+limits:
+  concurrent: 3
+  stepsPerHour: 30
+  stepsPerNamespacePerHour: 10
+  attemptsPerObjectPerDay: 3
+  # Giving up this often in a row stops a rule in a namespace; in this many namespaces, everywhere.
+  failuresInARow: 3
+  # Incidents in which nothing was ever written. Past these, findings are only counted.
+  recordsPerNamespace: 50
+  records: 500
+
+# How long a dead leader keeps the others waiting.
+leaseDuration: 15s
+requestTimeout: 15s

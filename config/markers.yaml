@@ -1,0 +1,56 @@
+# Marks that every rule honours. The config's `markers` adds more in the same form.
+
+# An object is left alone when it, or an owner above it, has one of these.
+- {means: paused, name: spec.suspend, when: "self.?spec.?suspend.orValue(false) == true"}
+- {means: paused, name: spec.paused, when: "self.?spec.?paused.orValue(false) == true"}
+- {means: paused, name: spec.pause, when: "self.?spec.?pause.orValue(false) == true"}
+- means: paused
+  name: cluster.x-k8s.io/paused
+  when: "'cluster.x-k8s.io/paused' in self.metadata.?annotations.orValue({})"
+- means: paused
+  name: cnpg.io/hibernation
+  when: self.annotation('cnpg.io/hibernation') == 'on'
+- means: paused
+  name: cnpg.io/reconciliationLoop
+  when: self.annotation('cnpg.io/reconciliationLoop') == 'disabled'
+- means: paused
+  name: cnpg.io/fencedInstances
+  when: "!(self.annotation('cnpg.io/fencedInstances').trim() in ['', '[]'])"
+- means: paused
+  name: crossplane.io/paused
+  when: self.annotation('crossplane.io/paused') == 'true'
+- means: paused
+  name: strimzi.io/pause-reconciliation
+  when: self.annotation('strimzi.io/pause-reconciliation') == 'true'
+- means: paused
+  name: argocd.argoproj.io/skip-reconcile
+  when: self.annotation('argocd.argoproj.io/skip-reconcile') == 'true'
+
+# A pod with one of these is never evicted.
+- means: doNotEvict
+  name: karpenter.sh/do-not-disrupt
+  when: "!(self.annotation('karpenter.sh/do-not-disrupt') in ['', 'false'])"
+- means: doNotEvict
+  name: cluster-autoscaler.kubernetes.io/safe-to-evict
+  when: self.annotation('cluster-autoscaler.kubernetes.io/safe-to-evict') == 'false'
+
+# These would revert a patch, so the Incident carries the change to commit instead.
+- means: gitOps
+  name: Argo CD
+  when: >
+    self.annotation('argocd.argoproj.io/tracking-id') != '' ||
+    self.label('argocd.argoproj.io/instance') != '' ||
+    self.metadata.?managedFields.orValue([]).exists(f,
+      f.?manager.orValue('') in ['argocd-controller', 'argocd-application-controller'])
+- means: gitOps
+  name: Flux
+  when: >
+    self.label('kustomize.toolkit.fluxcd.io/name') != '' ||
+    self.label('helm.toolkit.fluxcd.io/name') != ''
+
+# Helm reverts nothing by itself, so a patch only needs approval.
+- means: packaged
+  name: Helm
+  when: >
+    self.annotation('meta.helm.sh/release-name') != '' ||
+    self.label('app.kubernetes.io/managed-by') == 'Helm'

@@ -1,0 +1,170 @@
+//! Requests to the API server, each with a deadline. A write is never retried here.
+
+use std::error::Error;
+use std::path::Path;
+use std::time::Duration;
+
+use http::{Method, Request, header};
+use http_body_util::BodyExt;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use serde_json::Value;
+
+use crate::object::Json;
+use crate::plan::{Code, Refusal};
+use crate::text::{self, duration};
+
+pub const JSON_PATCH: &str = "application/json-patch+json";
+pub const MERGE_PATCH: &str = "application/merge-patch+json";
+const JSON: &str = "application/json";
+
+#[derive(Clone)]
+pub struct Api {
+    pub client: kube::Client,
+    pub timeout: Duration,
+    pub server: String,
+    /// We run in a pod, with its service account.
+    pub in_pod: bool,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    /// `None` where no answer came.
+    pub status: Option<u16>,
+    pub message: String,
+    retry_after: Option<Duration>,
+}
+
+impl Failure {
+    pub fn new(status: Option<u16>, message: impl AsRef<str>) -> Self {
+        Self { status, message: text::shorten(message.as_ref(), 1000), retry_after: None }
+    }
+
+    pub fn is(&self, status: u16) -> bool {
+        self.status == Some(status)
+    }
+
+    /// Admission answers 403 too, but no role would change its mind.
+    pub fn lacks_permission(&self) -> bool {
+        self.is(403) && self.message.contains(" cannot ") && self.message.contains("User \"")
+    }
+}
+
+impl From<Failure> for Refusal {
+    fn from(failure: Failure) -> Self {
+        match failure.status {
+            _ if failure.lacks_permission() => Self::new(Code::Forbidden, format!("{failure}; `unwedge rbac` prints the rights that are needed")),
+            Some(401) => Self::unknown("the API server does not accept these credentials; log in again, or choose others with --context"),
+            _ => Self::unknown(failure.message),
+        }
+    }
+}
+
+fn root_cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| (*error).source()).last().map_or_else(String::new, ToString::to_string)
+}
+
+impl Api {
+    pub async fn connect(kubeconfig: Option<&Path>, context: Option<&str>, timeout: Duration) -> Result<Self, String> {
+        let read = kubeconfig.map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+        let nothing_named = kubeconfig.is_none() && context.is_none() && std::env::var_os("KUBECONFIG").is_none_or(|value| value.is_empty());
+        let in_pod = read.is_err() && nothing_named && std::env::var_os("KUBERNETES_SERVICE_HOST").is_some();
+        let mut config = match read {
+            _ if in_pod => kube::Config::incluster().map_err(|error| format!("cannot use the pod's service account ({error}); mount its token"))?,
+            Err(error) => {
+                // A parse error may quote the file, and with it a token.
+                let cause = error.to_string();
+                return Err(format!("no usable kubeconfig ({}); name one with --kubeconfig or KUBECONFIG", cause.lines().next().unwrap_or_default()));
+            }
+            Ok(file) => {
+                let options = KubeConfigOptions { context: context.map(str::to_owned), ..KubeConfigOptions::default() };
+                let config = kube::Config::from_custom_kubeconfig(file, &options).await;
+                config.map_err(|error| format!("cannot use the kubeconfig ({error}); choose a context with --context"))?
+            }
+        };
+        // kube would send a write again after a 503 or 504, which may have landed.
+        config.default_retry = false;
+        config.connect_timeout = Some(timeout);
+        config.headers.push((header::USER_AGENT, header::HeaderValue::from_static(concat!("unwedge/", env!("CARGO_PKG_VERSION")))));
+        let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
+        let client = kube::Client::try_from(config).map_err(|error| format!("cannot use the kubeconfig: {error}"))?;
+        Ok(Self { client, timeout, server, in_pod })
+    }
+
+    /// The namespace of the context, or of the pod.
+    pub fn namespace(&self) -> &str {
+        self.client.default_namespace()
+    }
+
+    pub async fn get(&self, path: &str) -> Result<Json, Failure> {
+        self.get_as(path, JSON).await
+    }
+
+    /// `None` for 404.
+    pub async fn find(&self, path: &str) -> Result<Option<Json>, Failure> {
+        match self.get(path).await {
+            Err(failure) if failure.is(404) => Ok(None),
+            answer => answer.map(Some),
+        }
+    }
+
+    /// A read is tried again when the server says when.
+    pub async fn get_as(&self, path: &str, accept: &str) -> Result<Json, Failure> {
+        let mut tries = 0;
+        loop {
+            tries += 1;
+            match self.call(Method::GET, path, (header::ACCEPT, accept), Vec::new()).await {
+                Err(Failure { retry_after: Some(pause), .. }) if tries < 3 && pause <= self.timeout => tokio::time::sleep(pause).await,
+                answer => return answer,
+            }
+        }
+    }
+
+    pub async fn send(&self, method: Method, path: &str, body: &Value) -> Result<Json, Failure> {
+        self.write(method, path, JSON, body).await
+    }
+
+    pub async fn patch(&self, path: &str, content_type: &str, body: &Value) -> Result<Json, Failure> {
+        self.write(Method::PATCH, path, content_type, body).await
+    }
+
+    async fn write(&self, method: Method, path: &str, content_type: &str, body: &Value) -> Result<Json, Failure> {
+        // The server gives up when we do, so that a write cannot land much later.
+        let mut path = format!("{path}{}timeout={}", if path.contains('?') { '&' } else { '?' }, duration::exact(self.timeout));
+        if method != Method::DELETE {
+            path += "&fieldManager=unwedge";
+        }
+        self.call(method, &path, (header::CONTENT_TYPE, content_type), body.to_string().into_bytes()).await
+    }
+
+    async fn call(&self, method: Method, path: &str, (name, value): (header::HeaderName, &str), body: Vec<u8>) -> Result<Json, Failure> {
+        let unreachable = |cause: String| Failure::new(None, format!("cannot reach the API server at {} ({cause}); check the network, --kubeconfig and --context", self.server));
+        let request = Request::builder().method(method).uri(path).header(name, value).body(body.into());
+        let request = request.map_err(|error| Failure::new(Some(400), format!("cannot request {path}: {error}")))?;
+        let exchange = async {
+            let (head, body) = self.client.send(request).await?.into_parts();
+            Ok::<_, kube::Error>((head, body.collect().await?.to_bytes()))
+        };
+        let answer = tokio::time::timeout(self.timeout, exchange).await;
+        let (head, body) = answer.map_err(|_| unreachable(format!("no answer in {}", duration::exact(self.timeout))))?.map_err(|error| unreachable(root_cause(&error)))?;
+        let json = Json::parse(body.clone());
+        if head.status.is_success() {
+            return json.map_err(|error| unreachable(format!("its answer is not JSON: {error}")));
+        }
+        let message = match json.unwrap_or_default().get("message").text() {
+            "" => format!("the API server answered {}: {}", head.status, String::from_utf8_lossy(&body).trim()),
+            message => message.to_owned(),
+        };
+        let seconds = head.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        Err(Failure { retry_after: seconds.map(Duration::from_secs), ..Failure::new(Some(head.status.as_u16()), message) })
+    }
+}
+
+/// For a path segment or a query value.
+pub fn escape(text: &str) -> String {
+    let escaped = |byte: u8| match byte {
+        b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'.' | b'_' => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    text.bytes().map(escaped).collect()
+}

@@ -1,0 +1,164 @@
+//! Which kinds the server has. Only the groups that are asked for are read, so a broken one harms no other.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use futures::{StreamExt, stream};
+
+use super::api::{Api, escape};
+use crate::object::{Json, Kind};
+use crate::plan::Refusal;
+
+/// "There is no such kind" is evidence, so it must not grow old.
+const ABSENCE_HOLDS: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Resource {
+    pub kind: Kind,
+    pub api_version: String,
+    pub plural: String,
+    pub namespaced: bool,
+    aliases: Vec<String>,
+}
+
+fn root(api_version: &str) -> String {
+    format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
+}
+
+impl Resource {
+    /// One that needs no discovery.
+    pub fn known(api_version: &str, kind: &str, namespaced: bool) -> Self {
+        let kind = Kind::of(api_version, kind);
+        Self { api_version: api_version.into(), plural: kind.plural(), kind, namespaced, aliases: Vec::new() }
+    }
+
+    /// An empty namespace means all of them.
+    pub fn collection(&self, namespace: &str) -> String {
+        if namespace.is_empty() || !self.namespaced {
+            return format!("{}/{}", root(&self.api_version), self.plural);
+        }
+        format!("{}/namespaces/{}/{}", root(&self.api_version), escape(namespace), self.plural)
+    }
+
+    pub fn path(&self, namespace: &str, name: &str) -> String {
+        format!("{}/{}", self.collection(namespace), escape(name))
+    }
+
+    /// As RBAC and kubectl name it: `deployments.apps`.
+    pub fn name(&self) -> String {
+        Kind::new(&self.plural, &self.kind.group).to_string()
+    }
+
+    /// A page of 100 CRDs would be tens of megabytes.
+    pub fn page_size(&self) -> u32 {
+        if self.kind.is("CustomResourceDefinition.apiextensions.k8s.io") { 4 } else { 100 }
+    }
+
+    fn answers_to(&self, word: &str) -> bool {
+        let aliases: Vec<&str> = self.aliases.iter().chain([&self.plural]).map(String::as_str).collect();
+        self.kind.answers_to(word, &aliases)
+    }
+}
+
+#[derive(Default)]
+pub struct Discovery {
+    documents: RefCell<HashMap<String, (Instant, Json)>>,
+    /// Looks that start together would all ask at once.
+    asking: tokio::sync::Mutex<()>,
+}
+
+impl Discovery {
+    pub fn forget(&self) {
+        self.documents.take();
+    }
+
+    /// `None` where the server is known not to serve the kind.
+    pub async fn resource(&self, api: &Api, kind: &Kind) -> Result<Option<Resource>, Refusal> {
+        match self.search(api, kind, Duration::MAX).await? {
+            None => self.search(api, kind, ABSENCE_HOLDS).await,
+            found => Ok(found),
+        }
+    }
+
+    async fn search(&self, api: &Api, kind: &Kind, oldest: Duration) -> Result<Option<Resource>, Refusal> {
+        let mut near_miss = None;
+        for api_version in self.versions(api, Some(&kind.group), oldest).await? {
+            for resource in self.resources(api, &api_version, oldest).await? {
+                if resource.kind == *kind {
+                    return Ok(Some(resource));
+                }
+                near_miss = near_miss.or(resource.answers_to(&kind.name).then_some(resource.kind));
+            }
+        }
+        // A misspelt kind must not read as "there are none".
+        near_miss.map_or(Ok(None), |right| Err(Refusal::unknown(format!("{kind} is not a kind; write {right}"))))
+    }
+
+    /// The kind that kubectl would take `word` for. Groups that are broken are passed over.
+    pub async fn called(&self, api: &Api, word: &str) -> Result<Kind, Refusal> {
+        if let Some(kind) = Kind::built_in_called(word) {
+            return Ok(kind);
+        }
+        let group = Kind::named(word).group.to_lowercase();
+        let versions = self.versions(api, Some(group.as_str()).filter(|group| !group.is_empty()), ABSENCE_HOLDS).await?;
+        let lists: Vec<_> = stream::iter(&versions).map(|version| self.resources(api, version, ABSENCE_HOLDS)).buffered(8).collect().await;
+        let mut kinds: Vec<&Kind> = lists.iter().flatten().flatten().filter(|resource| resource.answers_to(word)).map(|resource| &resource.kind).collect();
+        kinds.dedup();
+        match kinds.as_slice() {
+            [only] => Ok((*only).clone()),
+            [] => Err(Refusal::unknown(format!("the server has no kind {word:?}; `kubectl api-resources` lists them"))),
+            _ => Err(Refusal::unknown(format!("{word:?} can mean {}; write one of those", crate::text::join(kinds.iter().map(|kind| kind.typed()), " or ")))),
+        }
+    }
+
+    /// The versions of one group or of all, each group's preferred one first.
+    async fn versions(&self, api: &Api, group: Option<&str>, oldest: Duration) -> Result<Vec<String>, Refusal> {
+        if group == Some("") {
+            return Ok(vec!["v1".into()]);
+        }
+        let document = self.document(api, "/apis", oldest).await?;
+        if !matches!(document.get("groups"), Json::List(_)) {
+            self.forget();
+            return Err(Refusal::unknown(format!("{} does not answer as a Kubernetes API server; check --kubeconfig and --context", api.server)));
+        }
+        let mut versions = Vec::new();
+        for found in document.get("groups").items().iter().filter(|found| group.is_none_or(|group| found.get("name").text() == group)) {
+            for version in [found.get("preferredVersion")].into_iter().chain(found.get("versions").items()) {
+                let version = version.get("groupVersion").text().to_owned();
+                if !version.is_empty() && !versions.contains(&version) {
+                    versions.push(version);
+                }
+            }
+        }
+        Ok(versions)
+    }
+
+    async fn resources(&self, api: &Api, api_version: &str, oldest: Duration) -> Result<Vec<Resource>, Refusal> {
+        let document = self.document(api, &root(api_version), oldest).await?;
+        let entries = document.get("resources").items().iter().filter(|entry| !entry.get("name").text().contains('/'));
+        let resource = |entry: &Json| Resource {
+            kind: Kind::of(api_version, entry.get("kind").text()),
+            api_version: api_version.into(),
+            plural: entry.get("name").text().into(),
+            namespaced: entry.get("namespaced").is_true(),
+            aliases: entry.get("shortNames").items().iter().map(|name| name.text().to_owned()).collect(),
+        };
+        Ok(entries.map(resource).collect())
+    }
+
+    async fn document(&self, api: &Api, path: &str, oldest: Duration) -> Result<Json, Refusal> {
+        let cached = || self.documents.borrow().get(path).filter(|(read, _)| read.elapsed() <= oldest).map(|(_, document)| document.clone());
+        if let Some(document) = cached() {
+            return Ok(document);
+        }
+        // One group that hangs must not hold up the others for long.
+        let _turn = tokio::time::timeout(Duration::from_millis(250), self.asking.lock()).await;
+        if let Some(document) = cached() {
+            return Ok(document);
+        }
+        let document = api.find(path).await?.unwrap_or_default();
+        self.documents.borrow_mut().insert(path.into(), (Instant::now(), document.clone()));
+        Ok(document)
+    }
+}

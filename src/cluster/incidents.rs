@@ -1,0 +1,178 @@
+//! Where Incidents are kept: in the daemon's namespace, or only in memory for `fix` and a dry run.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use http::Method;
+use serde_json::json;
+
+use super::api::{MERGE_PATCH, escape};
+use super::{Api, Failure, Resource};
+use crate::incident::{Approval, Incident};
+use crate::object::Json;
+
+pub struct Incidents {
+    /// `None` keeps them in memory only.
+    api: Option<Api>,
+    namespace: String,
+    known: RefCell<BTreeMap<String, Rc<Incident>>>,
+    /// Those whose last save failed, so that only the server knows how they stand.
+    in_doubt: RefCell<BTreeSet<String>>,
+}
+
+fn version(incident: &Incident) -> u64 {
+    incident.metadata.resource_version.parse().unwrap_or(0)
+}
+
+fn parse(json: &Json) -> Result<Incident, Failure> {
+    let unreadable = |error| Failure::new(None, format!("Incident {} cannot be read: {error}", json.at("metadata.name").text()));
+    serde_json::from_str(&json.to_string()).map_err(unreadable)
+}
+
+impl Incidents {
+    pub fn resource() -> Resource {
+        Resource::known("unwedge.io/v1", "Incident", true)
+    }
+
+    pub fn stored(api: &Api, namespace: &str) -> Self {
+        Self { api: Some(api.clone()), namespace: namespace.into(), ..Self::in_memory() }
+    }
+
+    pub fn in_memory() -> Self {
+        Self { api: None, namespace: String::new(), known: RefCell::default(), in_doubt: RefCell::default() }
+    }
+
+    /// As far as is known without asking.
+    pub fn all(&self) -> Vec<Rc<Incident>> {
+        self.known.borrow().values().cloned().collect()
+    }
+
+    pub fn known(&self, name: &str) -> Option<Rc<Incident>> {
+        self.known.borrow().get(name).cloned()
+    }
+
+    /// Asks the server only where what is known may be wrong.
+    pub async fn load(&self, name: &str) -> Result<Option<Rc<Incident>>, Failure> {
+        if self.in_doubt.borrow().contains(name) {
+            return self.fetch(name).await;
+        }
+        Ok(self.known(name))
+    }
+
+    pub async fn fetch(&self, name: &str) -> Result<Option<Rc<Incident>>, Failure> {
+        if let Some(api) = &self.api {
+            match api.find(&self.path(name)).await? {
+                Some(json) => self.keep(parse(&json)?),
+                None => self.note_deleted(name),
+            }
+        }
+        self.in_doubt.borrow_mut().remove(name);
+        Ok(self.known(name))
+    }
+
+    /// Reads them all again. Gives those that could not be understood.
+    pub async fn refresh(&self) -> Result<Vec<Failure>, Failure> {
+        let Some(api) = &self.api else { return Ok(Vec::new()) };
+        let mut unseen: BTreeSet<String> = self.known.borrow().keys().cloned().collect();
+        let (mut token, mut unreadable) = (String::new(), Vec::new());
+        loop {
+            let url = format!("{}?limit=100&continue={}", Self::resource().collection(&self.namespace), escape(&token));
+            let page = api.get(&url).await.map_err(|failure| match failure.status {
+                Some(404) => Failure::new(failure.status, "the Incident CRD is not installed; install it with: unwedge crd | kubectl apply -f -"),
+                _ => failure,
+            })?;
+            for json in page.get("items").items() {
+                unseen.remove(json.at("metadata.name").text());
+                unreadable.extend(self.note(json).err());
+            }
+            token = page.at("metadata.continue").text().into();
+            if token.is_empty() {
+                unseen.iter().for_each(|name| self.note_deleted(name));
+                return Ok(unreadable);
+            }
+        }
+    }
+
+    /// Takes in what a list or a watch showed, unless something later is known.
+    pub fn note(&self, json: &Json) -> Result<(), Failure> {
+        let incident = parse(json)?;
+        let known = self.known(incident.name());
+        // Between the two requests that store an Incident anew, the server has it without its journal.
+        let is_bare = incident.status.phase.is_none() && known.as_ref().is_some_and(|known| known.running().is_some());
+        if !is_bare && known.is_none_or(|known| version(&known) < version(&incident)) {
+            self.keep(incident);
+        }
+        Ok(())
+    }
+
+    /// A journal with something to release outlives its deletion, and is stored anew with the next save.
+    pub fn note_deleted(&self, name: &str) {
+        let Some(known) = self.known.borrow_mut().remove(name) else { return };
+        if known.running().is_some() {
+            let mut orphan = Rc::unwrap_or_clone(known);
+            orphan.metadata.resource_version.clear();
+            self.keep(orphan);
+        }
+    }
+
+    /// The next `load` asks the server.
+    pub fn doubt(&self, name: &str) {
+        self.in_doubt.borrow_mut().insert(name.into());
+    }
+
+    fn keep(&self, incident: Incident) {
+        self.known.borrow_mut().insert(incident.name().into(), Rc::new(incident));
+    }
+
+    /// Compare-and-swap: it fails if anyone has changed the Incident since it was read.
+    pub async fn save(&self, incident: &mut Incident) -> Result<(), Failure> {
+        if let Some(api) = &self.api {
+            if incident.running().is_some() && self.known(incident.name()).is_none_or(|known| version(&known) <= version(incident)) {
+                // A step whose journalling gets no reply must still count against the limits.
+                self.keep(incident.clone());
+            }
+            self.doubt(incident.name());
+            if incident.metadata.resource_version.is_empty() {
+                let created = api.send(Method::POST, &Self::resource().collection(&self.namespace), &json!(incident)).await?;
+                incident.metadata.resource_version = created.at("metadata.resourceVersion").text().into();
+            }
+            let saved = api.send(Method::PUT, &format!("{}/status", self.path(incident.name())), &json!(incident)).await?;
+            incident.metadata.resource_version = saved.at("metadata.resourceVersion").text().into();
+            self.in_doubt.borrow_mut().remove(incident.name());
+        }
+        if self.known(incident.name()).is_none_or(|known| version(&known) <= version(incident)) {
+            self.keep(incident.clone());
+        }
+        Ok(())
+    }
+
+    pub async fn approve(&self, incident: &Incident, approval: Approval) -> Result<(), Failure> {
+        if let Some(api) = &self.api {
+            return api.patch(&self.path(incident.name()), MERGE_PATCH, &json!({"spec": {"approval": approval}})).await.map(drop);
+        }
+        let mut approved = incident.clone();
+        approved.spec.approval = Some(approval);
+        self.keep(approved);
+        Ok(())
+    }
+
+    pub async fn delete(&self, incident: &Incident) -> Result<(), Failure> {
+        if let Some(api) = &self.api {
+            let options = json!({"preconditions": {"resourceVersion": incident.metadata.resource_version}});
+            match api.send(Method::DELETE, &self.path(incident.name()), &options).await {
+                Err(failure) if !failure.is(404) => {
+                    self.doubt(incident.name());
+                    return Err(failure);
+                }
+                _ => {}
+            }
+        }
+        self.note_deleted(incident.name());
+        Ok(())
+    }
+
+    fn path(&self, name: &str) -> String {
+        Self::resource().path(&self.namespace, name)
+    }
+}

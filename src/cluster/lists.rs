@@ -1,0 +1,101 @@
+//! Lists, page by page. Readers who want the same list at the same time share one.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use tokio::sync::{Semaphore, mpsc};
+
+use super::api::{Api, Failure, escape};
+use super::discovery::Resource;
+use crate::diagnose::Visit;
+use crate::object::{Json, Object};
+use crate::plan::Refusal;
+
+/// Bounds both our memory and the server's load.
+const LISTS_AT_ONCE: usize = 4;
+const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+
+/// `None` after the last page.
+type Page = Result<Option<Rc<[Object]>>, Failure>;
+
+pub struct Lists {
+    /// A reader joins only a list that has not started, so what it sees is never older than its question.
+    waiting: RefCell<HashMap<String, Vec<mpsc::Sender<Page>>>>,
+    slots: Semaphore,
+}
+
+impl Default for Lists {
+    fn default() -> Self {
+        Self { waiting: RefCell::default(), slots: Semaphore::new(LISTS_AT_ONCE) }
+    }
+}
+
+/// An item of a list or a watch as an object. Items of built-in kinds come without their kind.
+pub fn item(resource: &Resource, json: &Json) -> Option<Object> {
+    let identity = [("apiVersion", resource.api_version.as_str()), ("kind", resource.kind.name.as_str())];
+    if resource.kind.is("Secret") {
+        let fields = identity.map(|(key, value)| (key, Json::from(value)));
+        return Object::new(fields.into_iter().chain([("metadata", json.get("metadata").clone())]).collect());
+    }
+    Object::new(json.with_defaults(&identity))
+}
+
+impl Lists {
+    /// `selectors` is empty, or query parameters that each end in `&`.
+    pub async fn read(self: &Rc<Self>, api: &Api, resource: &Resource, namespace: &str, selectors: &str, visit: Visit<'_>) -> Result<(), Refusal> {
+        let url = format!("{}?{selectors}limit={}", resource.collection(namespace), resource.page_size());
+        let (sender, mut pages) = mpsc::channel(1);
+        let is_first = !self.waiting.borrow().contains_key(&url);
+        self.waiting.borrow_mut().entry(url.clone()).or_default().push(sender);
+        if is_first {
+            tokio::task::spawn_local(self.clone().serve(api.clone(), resource.clone(), url));
+        }
+        loop {
+            let page = pages.recv().await.ok_or_else(|| Refusal::unknown("a list was cut short"))?;
+            let described = |failure: Failure| match failure.status {
+                Some(403 | 401) | None => Refusal::from(failure),
+                Some(_) => Refusal::unknown(format!("cannot list {}: {failure}", resource.name())),
+            };
+            let Some(objects) = page.map_err(described)? else { return Ok(()) };
+            objects.iter().cloned().try_for_each(&mut *visit)?;
+        }
+    }
+
+    async fn serve(self: Rc<Self>, api: Api, resource: Resource, url: String) {
+        loop {
+            let _slot = self.slots.acquire().await;
+            let readers = self.waiting.borrow_mut().get_mut(&url).map(std::mem::take).unwrap_or_default();
+            let last = stream_pages(&api, &resource, &url, &readers).await.map(|()| None);
+            for reader in readers {
+                let _ = reader.send(last.clone()).await;
+            }
+            if self.waiting.borrow().get(&url).is_none_or(Vec::is_empty) {
+                self.waiting.borrow_mut().remove(&url);
+                return;
+            }
+        }
+    }
+}
+
+async fn stream_pages(api: &Api, resource: &Resource, url: &str, readers: &[mpsc::Sender<Page>]) -> Result<(), Failure> {
+    let mut next = url.to_owned();
+    while readers.iter().any(|reader| !reader.is_closed()) {
+        // A Secret's data never even reaches us.
+        let page = if resource.kind.is("Secret") { api.get_as(&next, METADATA_ONLY).await? } else { api.get(&next).await? };
+        if !page.get("kind").text().ends_with("List") && page.get("items").is_null() {
+            return Err(Failure::new(Some(200), "the answer is not a list"));
+        }
+        let objects: Rc<[Object]> = page.get("items").items().iter().filter_map(|json| item(resource, json)).collect();
+        let token = page.at("metadata.continue").text().to_owned();
+        drop(page);
+        for reader in readers {
+            let _ = reader.send(Ok(Some(objects.clone()))).await;
+        }
+        if token.is_empty() {
+            break;
+        }
+        next = format!("{url}&continue={}", escape(&token));
+    }
+    Ok(())
+}

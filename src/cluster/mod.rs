@@ -1,0 +1,115 @@
+//! The API server: discovery, reads, watches, the lease, and where our own records are kept.
+
+pub mod api;
+mod discovery;
+mod incidents;
+pub mod lease;
+mod lists;
+pub mod switches;
+pub mod watch;
+
+use std::rc::Rc;
+
+use futures::future::LocalBoxFuture;
+
+use crate::diagnose::{Query, Reach, Source, Visit};
+use crate::object::{Kind, Object, ObjectRef};
+use crate::plan::Refusal;
+use crate::text;
+pub use api::{Api, Failure};
+use api::escape;
+use discovery::Discovery;
+pub use discovery::Resource;
+pub use incidents::Incidents;
+use lists::Lists;
+
+pub struct Cluster {
+    pub api: Api,
+    discovery: Discovery,
+    lists: Rc<Lists>,
+}
+
+impl Cluster {
+    pub fn new(api: Api) -> Self {
+        Self { api, discovery: Discovery::default(), lists: Rc::default() }
+    }
+
+    /// `None` where the server is known not to serve the kind.
+    pub async fn resource(&self, kind: &Kind) -> Result<Option<Resource>, Refusal> {
+        self.discovery.resource(&self.api, kind).await
+    }
+
+    pub async fn kind_called(&self, word: &str) -> Result<Kind, Refusal> {
+        self.discovery.called(&self.api, word).await
+    }
+
+    /// After a CRD came or went.
+    pub fn forget_kinds(&self) {
+        self.discovery.forget();
+    }
+
+    pub async fn path(&self, object: &ObjectRef) -> Result<String, Refusal> {
+        let resource = self.resource(&object.kind()).await?.filter(|_| can_exist(&object.name));
+        Ok(resource.ok_or_else(|| Refusal::unknown(format!("the server has no {}", object.kind())))?.path(&object.namespace, &object.name))
+    }
+
+    /// The object of that name, whatever its uid.
+    pub async fn get(&self, object: &ObjectRef) -> Result<Option<Object>, Refusal> {
+        <dyn Source>::get(self, object).await
+    }
+
+    async fn visit(&self, query: &Query, visit: Visit<'_>) -> Result<(), Refusal> {
+        let Some(resource) = self.resource(&query.kind).await? else { return Ok(()) };
+        if !query.name.iter().all(|name| can_exist(name)) || (resource.namespaced && !query.namespace.is_empty() && !can_exist(&query.namespace)) {
+            return Ok(());
+        }
+        let mut selectors = String::new();
+        match &query.name {
+            Some(name) if !resource.kind.is("Secret") && (!resource.namespaced || !query.namespace.is_empty()) => {
+                let wears_labels = |object: &Object| query.labels.iter().all(|(key, value)| object.label(key) == Some(value));
+                return self.one(&resource, &query.namespace, name).await?.filter(wears_labels).map_or(Ok(()), visit);
+            }
+            Some(name) => selectors += &format!("fieldSelector={}&", escape(&format!("metadata.name={name}"))),
+            None => {}
+        }
+        if !query.labels.is_empty() {
+            let is_label = |text: &String| text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./".contains(letter));
+            // No object can wear such a label, and it would change what the selector means.
+            if !query.labels.iter().all(|(key, value)| is_label(key) && is_label(value)) {
+                return Ok(());
+            }
+            let pairs = query.labels.iter().map(|(key, value)| format!("{key}={value}"));
+            selectors += &format!("labelSelector={}&", escape(&text::join(pairs, ",")));
+        }
+        self.lists.read(&self.api, &resource, &query.namespace, &selectors, visit).await
+    }
+
+    async fn one(&self, resource: &Resource, namespace: &str, name: &str) -> Result<Option<Object>, Refusal> {
+        match self.api.get(&resource.path(namespace, name)).await {
+            Ok(json) => Object::new(json).map(Some).ok_or_else(|| Refusal::unknown(format!("the answer for {name} is not an object"))),
+            Err(failure) if failure.is(404) && failure.message.ends_with("\" not found") => Ok(None),
+            // It is the version or the kind that is gone, which says nothing about the object.
+            Err(failure) if failure.is(404) => {
+                self.forget_kinds();
+                Err(Refusal::unknown(format!("cannot read {}: {failure}", resource.name())))
+            }
+            Err(failure) => Err(failure.into()),
+        }
+    }
+}
+
+/// Names come from tenants' fields, and these would lead to another path.
+fn can_exist(name: &str) -> bool {
+    !["", ".", ".."].contains(&name) && !name.contains(['/', '%'])
+}
+
+impl Source for Cluster {
+    fn read<'a>(&'a self, query: &'a Query, visit: Visit<'a>) -> LocalBoxFuture<'a, Result<(), Refusal>> {
+        Box::pin(self.visit(query, visit))
+    }
+
+    fn presence<'a>(&'a self, kind: &'a Kind) -> LocalBoxFuture<'a, Result<Option<Reach>, Refusal>> {
+        let reach = |resource: Resource| if resource.namespaced { Reach::Namespaced } else { Reach::Cluster };
+        Box::pin(async move { Ok(self.resource(kind).await?.map(reach)) })
+    }
+}

@@ -1,0 +1,33 @@
+//! Reads and sets the pause and the stopped rules.
+
+use http::Method;
+use serde_json::{Map, Value, json};
+
+use super::api::MERGE_PATCH;
+use super::{Api, Failure, Resource};
+use crate::incident::Switches;
+use crate::incident::switches::CONFIG_MAP;
+use crate::object::Object;
+
+pub fn resource() -> Resource {
+    Resource::known("v1", "ConfigMap", true)
+}
+
+pub async fn read(api: &Api, namespace: &str) -> Result<Switches, Failure> {
+    let config_map = api.find(&resource().path(namespace, CONFIG_MAP)).await?;
+    Ok(Switches::read(config_map.map(Object::view).as_ref()))
+}
+
+/// A key with `null` is removed. Other keys stay as they are.
+pub async fn set(api: &Api, namespace: &str, keys: Map<String, Value>) -> Result<(), Failure> {
+    let patch = || async { api.patch(&resource().path(namespace, CONFIG_MAP), MERGE_PATCH, &json!({"data": keys})).await.map(drop) };
+    match patch().await {
+        Err(failure) if failure.is(404) => {}
+        outcome => return outcome,
+    }
+    let empty = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": CONFIG_MAP}});
+    match api.send(Method::POST, &resource().collection(namespace), &empty).await {
+        Err(failure) if !failure.is(409) => Err(failure),
+        _ => patch().await,
+    }
+}

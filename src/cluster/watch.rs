@@ -1,0 +1,153 @@
+//! Follows one resource for ever, keeps nothing of it, and says truthfully whether it is being followed.
+
+use std::borrow::Cow;
+use std::pin::pin;
+use std::time::{Duration, Instant};
+
+use futures::StreamExt;
+use kube::api::{ApiResource, ObjectMeta};
+use kube::core::DynamicResourceScope;
+use kube::runtime::watcher::{self, Event};
+use serde::{Deserialize, Deserializer, de};
+use serde_json::value::RawValue;
+use tokio::time::{sleep, timeout};
+
+use super::{Api, Failure, Resource, lists};
+use crate::object::{Json, Object};
+
+/// kube's watcher reports a refused watch but not an accepted one, so this much silence counts as a yes.
+const ACCEPTED_AFTER: Duration = Duration::from_millis(300);
+/// Also how long a connection that died silently can go unnoticed.
+const WATCH_SECONDS: u32 = 120;
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+pub enum Change {
+    /// A full list begins. What is not seen before `Listed` is gone.
+    Listing,
+    Seen(Object),
+    Gone(Object),
+    Listed,
+    Up,
+    Down(Failure),
+}
+
+/// An object as the watcher needs it, without a tree of its fields.
+#[derive(Clone, Debug)]
+struct Watched {
+    meta: ObjectMeta,
+    json: Json,
+}
+
+impl<'de> Deserialize<'de> for Watched {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text: Box<str> = Box::<RawValue>::deserialize(deserializer)?.into();
+        let json = Json::parse(text.into_string()).map_err(de::Error::custom)?;
+        let meta = ObjectMeta { resource_version: Some(json.at("metadata.resourceVersion").text().into()), ..ObjectMeta::default() };
+        Ok(Self { meta, json })
+    }
+}
+
+impl kube::Resource for Watched {
+    type DynamicType = ApiResource;
+    type Scope = DynamicResourceScope;
+
+    fn kind(resource: &ApiResource) -> Cow<'_, str> {
+        (&resource.kind).into()
+    }
+    fn group(resource: &ApiResource) -> Cow<'_, str> {
+        (&resource.group).into()
+    }
+    fn version(resource: &ApiResource) -> Cow<'_, str> {
+        (&resource.version).into()
+    }
+    fn plural(resource: &ApiResource) -> Cow<'_, str> {
+        (&resource.plural).into()
+    }
+    fn meta(&self) -> &ObjectMeta {
+        &self.meta
+    }
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.meta
+    }
+}
+
+pub struct Watch {
+    pub api: Api,
+    pub resource: Resource,
+    /// Empty for all.
+    pub namespace: String,
+    pub name: Option<&'static str>,
+}
+
+impl Watch {
+    pub fn everywhere(api: &Api, resource: Resource) -> Self {
+        Self { api: api.clone(), resource, namespace: String::new(), name: None }
+    }
+
+    pub async fn follow(self, mut report: impl FnMut(Change)) {
+        let mut pause = Duration::from_millis(500);
+        loop {
+            let started = Instant::now();
+            let failure = self.until_it_breaks(&mut report).await;
+            report(Change::Down(failure));
+            pause = if started.elapsed() > LONGEST_PAUSE * 2 { Duration::from_millis(500) } else { (pause * 3 / 2).min(LONGEST_PAUSE) };
+            // With jitter, so that all kinds do not list again at once on a server that has just come back.
+            sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+        }
+    }
+
+    /// Each break ends in a new list: kube's watcher would recover without a word, and we could not tell when.
+    async fn until_it_breaks(&self, report: &mut impl FnMut(Change)) -> Failure {
+        let resource = &self.resource;
+        let dynamic = ApiResource {
+            group: resource.kind.group.clone(),
+            version: resource.api_version.rsplit('/').next().unwrap_or_default().into(),
+            api_version: resource.api_version.clone(),
+            kind: resource.kind.name.clone(),
+            plural: resource.plural.clone(),
+        };
+        let api = match self.namespace.as_str() {
+            "" => kube::Api::<Watched>::all_with(self.api.client.clone(), &dynamic),
+            namespace => kube::Api::namespaced_with(self.api.client.clone(), namespace, &dynamic),
+        };
+        let mut config = watcher::Config::default().page_size(resource.page_size()).timeout(WATCH_SECONDS);
+        config.field_selector = self.name.map(|name| format!("metadata.name={name}"));
+
+        let mut events = pin!(watcher::watcher(api, config));
+        let (mut listed, mut up) = (false, false);
+        loop {
+            let patience = if listed { ACCEPTED_AFTER } else { self.api.timeout };
+            let next = if up { Ok(events.next().await) } else { timeout(patience, events.next()).await };
+            let object = |watched: Watched| lists::item(resource, &watched.json);
+            let change = match next {
+                Err(_) if listed => Some(Change::Up),
+                Err(_) => return Failure::new(None, "the list got no answer"),
+                Ok(None) => return Failure::new(None, "the watch ended"),
+                Ok(Some(Err(error))) => return failure(error),
+                Ok(Some(Ok(Event::Init))) => Some(Change::Listing),
+                Ok(Some(Ok(Event::InitDone))) => Some(Change::Listed),
+                Ok(Some(Ok(Event::InitApply(watched) | Event::Apply(watched)))) => object(watched).map(Change::Seen),
+                Ok(Some(Ok(Event::Delete(watched)))) => object(watched).map(Change::Gone),
+            };
+            let Some(change) = change else { continue };
+            if listed && !up {
+                up = true;
+                report(Change::Up);
+            }
+            listed |= matches!(change, Change::Listed);
+            if !matches!(change, Change::Up) {
+                report(change);
+            }
+        }
+    }
+}
+
+fn failure(error: watcher::Error) -> Failure {
+    use watcher::Error::{InitialListFailed, WatchError, WatchFailed, WatchStartFailed};
+    match error {
+        WatchError(status) | InitialListFailed(kube::Error::Api(status)) | WatchStartFailed(kube::Error::Api(status)) | WatchFailed(kube::Error::Api(status)) => {
+            Failure::new(Some(status.code), &status.message)
+        }
+        other => Failure::new(None, other.to_string()),
+    }
+}

@@ -1,0 +1,157 @@
+//! Settings, and the set of rules that they select.
+
+mod file;
+mod mode;
+
+use std::collections::BTreeMap;
+use std::mem::discriminant;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use crate::rule::markers::Markers;
+use crate::rule::{Draft, Params, Rule};
+use crate::text::{self, glob, yaml};
+use file::RuleSettings;
+pub use file::{Config, HelperPod, Limits, LogFormat, PullSecret};
+pub use mode::Mode;
+
+const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+
+pub struct Settings {
+    pub config: Config,
+    pub markers: Markers,
+    rules: BTreeMap<String, Selected>,
+}
+
+pub struct Selected {
+    pub rule: Rc<Rule>,
+    pub enabled: bool,
+    pub max_mode: Mode,
+    pub built_in: bool,
+}
+
+/// A config and the rules that it can choose from, read but not yet compiled.
+pub struct Sources {
+    name: String,
+    config: Config,
+    pub drafts: Vec<Draft>,
+    built_in: usize,
+}
+
+pub fn read_rules(path: &Path) -> Result<Vec<Draft>, String> {
+    let mut drafts = Vec::new();
+    for file in text::file::below(path, &["yaml", "yml"])? {
+        drafts.extend(Draft::read_all(&file.display().to_string(), &text::file::read(&file)?)?);
+    }
+    Ok(drafts)
+}
+
+impl Sources {
+    pub fn read(path: Option<&Path>) -> Result<Self, String> {
+        let name = path.map_or_else(String::new, |path| path.display().to_string());
+        let mut documents: Vec<Config> = match path {
+            Some(path) => yaml::documents(&name, &text::file::read(path)?)?,
+            None => Vec::new(),
+        };
+        if documents.len() > 1 {
+            return Err(format!("{name}: a config is one YAML document; remove the `---` in it"));
+        }
+        let config = documents.pop().unwrap_or_default();
+        let mut drafts = Vec::new();
+        for (file, text) in BUILT_IN {
+            drafts.extend(Draft::read_all(file, text)?);
+        }
+        let built_in = drafts.len();
+        let folder = path.and_then(Path::parent).map_or_else(PathBuf::new, Path::to_owned);
+        for entry in &config.rule_files {
+            let path = folder.join(entry);
+            if !path.exists() {
+                return Err(format!("{name}: ruleFiles: there is no {}; a relative path starts at the config's folder", path.display()));
+            }
+            drafts.extend(read_rules(&path)?);
+        }
+        Ok(Self { name, config, drafts, built_in })
+    }
+
+    /// The rules from `ruleFiles`.
+    pub fn own_drafts(&self) -> &[Draft] {
+        &self.drafts[self.built_in..]
+    }
+
+    pub fn compile(self) -> Result<Settings, String> {
+        let mut rules = BTreeMap::new();
+        for (index, draft) in self.drafts.iter().enumerate() {
+            if let Some(first) = self.drafts[..index].iter().position(|other| other.name() == draft.name()) {
+                let other = if first < self.built_in { "a built-in rule".to_owned() } else { format!("the rule at {}", self.drafts[first].place()) };
+                return Err(format!("{}: duplicate rule {:?}: {other} has that name; choose another", draft.place(), draft.name()));
+            }
+            rules.insert(draft.name().to_owned(), self.select(draft, index < self.built_in)?);
+        }
+        if let Some(name) = self.config.rules.keys().find(|name| !glob::is_pattern(name) && !rules.contains_key(*name)) {
+            return Err(self.error(name, "there is no such rule; `unwedge rules` lists them"));
+        }
+        let markers = Markers::new(&self.config.markers).map_err(|cause| format!("{}: {cause}", self.name))?;
+        Ok(Settings { config: self.config, markers, rules })
+    }
+
+    fn error(&self, key: &str, cause: &str) -> String {
+        let line = self.config.rules.get(key).map_or(0, |settings| settings.referenced.line());
+        format!("{}:{line}: rules, {key:?}: {cause}", self.name)
+    }
+
+    fn select(&self, draft: &Draft, built_in: bool) -> Result<Selected, String> {
+        let applies = |key: &str| if glob::is_pattern(key) { glob::matches(key, draft.name()) } else { key == draft.name() };
+        let mut layers: Vec<(&String, &RuleSettings)> = self.config.rules.iter().filter(|(key, _)| applies(key)).map(|(key, it)| (key, &it.value)).collect();
+        layers.sort_by_key(|(key, _)| (!glob::is_pattern(key), key.len()));
+
+        let mut params = Params::new();
+        for (key, (name, value)) in layers.iter().flat_map(|(key, layer)| layer.params.iter().map(move |param| (key, param))) {
+            match draft.default_params().get(name) {
+                None if glob::is_pattern(key) => {}
+                None => {
+                    let known = text::join(draft.default_params().keys(), ", ");
+                    return Err(self.error(key, &format!("unknown parameter {name:?}; it has: {}", if known.is_empty() { "none" } else { &known })));
+                }
+                Some(default) if discriminant(default) != discriminant(value) => {
+                    return Err(self.error(key, &format!("parameter {name:?} must be of the same type as its default, {default}")));
+                }
+                Some(_) => drop(params.insert(name.clone(), value.clone())),
+            }
+        }
+        let mut rule = draft.compile(&params)?;
+        let (mut enabled, mut max_mode) = (draft.enabled_by_default(), Mode::Fix);
+        for (_, layer) in layers {
+            enabled = layer.enabled.unwrap_or(enabled);
+            max_mode = layer.max_mode.unwrap_or(max_mode);
+            rule.patience = layer.patience.map_or(rule.patience, |typed| typed.0);
+            rule.settle = layer.settle.map_or(rule.settle, |typed| typed.0);
+            for step in &mut rule.steps {
+                step.within = layer.within.map_or(step.within, |typed| typed.0);
+            }
+        }
+        Ok(Selected { rule: Rc::new(rule), enabled: enabled && max_mode != Mode::Off, max_mode, built_in })
+    }
+}
+
+impl Settings {
+    pub fn load(path: Option<&Path>) -> Result<Self, String> {
+        Sources::read(path)?.compile()
+    }
+
+    pub fn all_rules(&self) -> impl Iterator<Item = &Selected> {
+        self.rules.values()
+    }
+
+    pub fn selected(&self, name: &str) -> Option<&Selected> {
+        self.rules.get(name)
+    }
+
+    /// The enabled rules that can find something stuck.
+    pub fn finding_rules(&self) -> impl Iterator<Item = &Rc<Rule>> {
+        self.all_rules().filter(|it| it.enabled && it.rule.stuck.is_some()).map(|it| &it.rule)
+    }
+
+    pub fn finding_rule(&self, name: &str) -> Option<&Rc<Rule>> {
+        self.finding_rules().find(|rule| rule.name == name)
+    }
+}

@@ -1,0 +1,113 @@
+//! The reads of one look. What it kept is remembered until the look ends, and no longer.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+
+use super::{Query, Source};
+use crate::object::{Kind, Object, ObjectRef};
+use crate::plan::Refusal;
+use crate::rule::markers::{Markers, Meaning};
+
+/// What one lookup may keep, so that a flooded namespace cannot exhaust our memory.
+const MOST_BYTES: usize = 16 << 20;
+/// Real chains are short; a tenant can forge a long one.
+const MOST_OWNERS: usize = 16;
+
+pub struct Reader<'a> {
+    source: &'a dyn Source,
+    /// Our own helpers are no evidence.
+    hidden: &'a dyn Fn(&Object) -> bool,
+    seen: HashMap<(Kind, String, String), Option<Object>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(source: &'a dyn Source) -> Self {
+        Self::hiding(source, &|_| false)
+    }
+
+    pub fn hiding(source: &'a dyn Source, hidden: &'a dyn Fn(&Object) -> bool) -> Self {
+        Self { source, hidden, seen: HashMap::new() }
+    }
+
+    pub fn remember(&mut self, object: &Object) {
+        self.seen.insert(object.reference().place(), Some(object.clone()));
+    }
+
+    /// The object of that name, if this look has read it.
+    pub fn seen(&self, object: &ObjectRef) -> Option<&Object> {
+        self.seen.get(&object.place())?.as_ref()
+    }
+
+    pub async fn list(&mut self, query: &Query, mut keep: impl FnMut(&Object) -> Result<bool, Refusal>) -> Result<Vec<Object>, Refusal> {
+        let (mut kept, mut bytes) = (Vec::new(), 0);
+        let mut visit = |object: Object| {
+            if (self.hidden)(&object) || !keep(&object)? {
+                return Ok(());
+            }
+            bytes += object.weight();
+            if bytes > MOST_BYTES {
+                return Err(Refusal::unknown(format!("more than {} MiB of {} match; narrow the lookup", MOST_BYTES >> 20, query.kind.plural())));
+            }
+            kept.push(object);
+            Ok(())
+        };
+        self.source.read(query, &mut visit).await?;
+        kept.iter().for_each(|object| self.remember(object));
+        Ok(kept)
+    }
+
+    /// `None` if it is gone, or if another object has taken its name.
+    pub async fn fetch(&mut self, wanted: &ObjectRef) -> Result<Option<Object>, Refusal> {
+        if !self.seen.contains_key(&wanted.place()) {
+            return self.fetch_again(wanted).await;
+        }
+        Ok(self.seen(wanted).filter(|object| object.answers(wanted)).cloned())
+    }
+
+    pub async fn fetch_again(&mut self, wanted: &ObjectRef) -> Result<Option<Object>, Refusal> {
+        let found = self.source.get(wanted).await?;
+        self.seen.insert(wanted.place(), found.clone());
+        Ok(found.filter(|object| object.answers(wanted)))
+    }
+
+    async fn children(&mut self, kind: &str, owner: &Object, others: &[Object]) -> Result<Vec<Object>, Refusal> {
+        let labels = owner.at("spec.selector.matchLabels").fields().iter();
+        let labels = labels.map(|(key, value)| (key.clone(), value.text().to_owned())).collect();
+        let query = Query { labels, ..Query::all(Kind::named(kind), owner.namespace()) };
+        // Labels only narrow the read: any pod can wear them.
+        self.list(&query, |child| Ok(others.iter().chain([owner]).any(|owner| child.is_owned_by(owner)))).await
+    }
+
+    /// The pods of a Deployment, or of a controller that owns its pods itself.
+    pub async fn pods_of(&mut self, controller: &Object) -> Result<Vec<Object>, Refusal> {
+        let mut sets = Vec::new();
+        if controller.is("Deployment.apps") {
+            sets = self.children("ReplicaSet.apps", controller, &[]).await?;
+        }
+        self.children("Pod", controller, &sets).await
+    }
+
+    /// Says so if the object, or an owner above it, is paused on purpose.
+    pub async fn paused(&mut self, object: &Object, markers: &Markers, now: Timestamp) -> Result<Option<String>, Refusal> {
+        let mut family = vec![object.clone()];
+        let mut unread = None;
+        let mut next = 0;
+        while let Some(member) = family.get(next).cloned() {
+            next += 1;
+            if let Some(marker) = markers.find(Meaning::Paused, &member, now).map_err(Refusal::unknown)? {
+                return Ok(Some(format!("{} is paused on purpose ({marker})", member.reference())));
+            }
+            for (count, owner) in member.owners().enumerate() {
+                if count + family.len() > MOST_OWNERS {
+                    return Err(Refusal::unknown(format!("{} has too many owners to check", object.reference())));
+                }
+                match self.fetch(&owner).await {
+                    Ok(found) => family.extend(found.filter(|found| !family.contains(found))),
+                    Err(cause) => unread = Some(Refusal::new(cause.code, format!("cannot tell whether the owner {owner} is paused: {cause}"))),
+                }
+            }
+        }
+        unread.map_or(Ok(None), Err)
+    }
+}

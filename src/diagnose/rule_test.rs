@@ -1,0 +1,170 @@
+//! Runs the tests that a rule carries.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::{Evidence, Reader, Recovery, Snapshot, Verdict};
+use crate::object::{Kind, Object};
+use crate::plan::Code;
+use crate::rule::markers::Markers;
+use crate::rule::test::{Expectation, ExpectedStep, Test};
+use crate::rule::{Draft, Rule};
+use crate::text;
+
+pub struct Outcome {
+    pub line: u64,
+    pub name: String,
+    /// Several lines.
+    pub failure: Option<String>,
+}
+
+/// Runs them with the rule's own defaults, so that a config cannot make them fail.
+pub async fn run(draft: &Draft, markers: &Markers) -> Vec<Outcome> {
+    let mut scenes: HashMap<&str, Vec<Value>> = HashMap::new();
+    let mut outcomes = Vec::new();
+    for (line, test) in draft.tests() {
+        let checked = match scene(test, &scenes) {
+            Ok(objects) => check(draft, test, scenes.entry(&test.name).insert_entry(objects).get(), markers).await,
+            Err(cause) => Err(cause),
+        };
+        outcomes.push(Outcome { line, name: test.name.clone(), failure: checked.err() });
+    }
+    outcomes
+}
+
+fn label(object: &Value) -> String {
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    format!("{}/{}", Kind::named(&text(&object["kind"])).short(), text(&object["metadata"]["name"]))
+}
+
+fn scene(test: &Test, earlier: &HashMap<&str, Vec<Value>>) -> Result<Vec<Value>, String> {
+    let mut objects = match &test.like {
+        Some(name) => earlier.get(name.as_str()).cloned().ok_or_else(|| format!("`like`: no earlier test is called {name:?}"))?,
+        None => Vec::new(),
+    };
+    for name in &test.without {
+        let position = objects.iter().position(|object| label(object) == *name);
+        objects.remove(position.ok_or_else(|| format!("`without`: there is no {name}, only {}", text::join(objects.iter().map(label), ", ")))?);
+    }
+    let inherited = objects.len();
+    for object in &test.objects {
+        let object = object.to_value().map_err(|error| error.to_string())?;
+        match objects[..inherited].iter_mut().find(|known| label(known) == label(&object)) {
+            Some(known) => json_patch::merge(known, &object),
+            None => objects.push(object),
+        }
+    }
+    Ok(objects)
+}
+
+async fn check(draft: &Draft, test: &Test, objects: &[Value], markers: &Markers) -> Result<(), String> {
+    let rule = draft.compile(&test.params)?;
+    let mut snapshot = Snapshot::default();
+    snapshot.complete = true;
+    snapshot.unreadable = test.unreadable.iter().map(|kind| Kind::parse(kind)).collect::<Result<_, _>>()?;
+    let mut subject = None;
+    for value in objects {
+        let object = Object::new(value.into()).filter(|object| !object.get("apiVersion").is_null());
+        let object = object.ok_or_else(|| format!("{} needs apiVersion, kind and metadata.name", label(value)))?;
+        subject = subject.or_else(|| rule.subject.contains(&object.kind()).then(|| object.clone()));
+        snapshot.insert(object);
+    }
+    let subject = subject.ok_or_else(|| format!("none of its objects is a {}", text::join(&rule.subject, " or ")))?;
+    let mut evidence = Evidence::new(&rule, subject, Reader::new(&snapshot), test.now.unwrap_or_else(Timestamp::now));
+    if !test.history.is_empty() {
+        evidence.set_history(test.history.iter().map(|value| (value.clone(), 0)));
+    }
+    let checked = compare(&mut evidence, test, markers).await;
+    checked.map_err(|failure| evidence.gathered().fold(failure, |text, (name, value)| format!("{text}\n  {name} = {value}")))
+}
+
+async fn compare(evidence: &mut Evidence<'_>, test: &Test, markers: &Markers) -> Result<(), String> {
+    let rule = evidence.rule;
+    let (found, why) = outcome(evidence, test.expect, markers).await;
+    if found != test.expect {
+        let name = |expectation| format!("{expectation:?}").to_lowercase();
+        return Err(format!("expected {}, found {}: {why}", name(test.expect), name(found)));
+    }
+    if found == Expectation::Stuck || test.waits.is_some() {
+        let (waits, unread) = if evidence.holds(&rule.suspect, None).await == Ok(true) { evidence.waits().await } else { Default::default() };
+        if let Some(cause) = unread.first().filter(|_| test.unreadable.is_empty()) {
+            return Err(cause.to_string());
+        }
+        let namespace = evidence.subject.namespace();
+        let lines: Vec<String> = waits.iter().map(|wait| format!("{} waits for {}", wait.who.seen_from(namespace), wait.awaited.seen_from(namespace))).collect();
+        if test.waits.as_ref().is_some_and(|expected| *expected != lines) {
+            return Err(format!("the waits differ; found: {}", json!(lines)));
+        }
+    }
+    if found != Expectation::Stuck {
+        return if test.plan.is_some() { Err("`plan` goes only with `expect: stuck`".into()) } else { Ok(()) };
+    }
+    if test.unreadable.is_empty() {
+        // A broken text or `since` would otherwise show only in an incident.
+        for template in [&rule.advice, &rule.manual, &rule.afterwards].into_iter().flatten() {
+            evidence.render(template, None).await.map_err(|cause| cause.reason)?;
+        }
+        for expression in [&rule.since, &rule.progress].into_iter().flatten() {
+            evidence.value(expression, None).await.map_err(|cause| cause.reason)?;
+        }
+        evidence.recovery(None).await.map_err(|cause| cause.reason)?;
+    }
+    let steps = ladder(evidence, rule).await;
+    match (&test.plan, steps) {
+        (None, Err(_)) if !test.unreadable.is_empty() => Ok(()),
+        (_, Err(cause)) => Err(cause),
+        (Some(expected), Ok(found)) if *expected != found => {
+            let show = |step: &ExpectedStep| format!("\n  - {{safe: {}, {}writes: {}}}", step.safe, if step.refused { "refused: true, " } else { "" }, json!(step.writes));
+            Err(format!("the plan differs; found:{}", if found.is_empty() { " []".into() } else { text::join(found.iter().map(show), "") }))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// What the rule says of the subject, and which expression decided.
+async fn outcome(evidence: &mut Evidence<'_>, expected: Expectation, markers: &Markers) -> (Expectation, String) {
+    let rule = evidence.rule;
+    let quote = |expression: &Option<crate::rule::cel::Expression>, value: bool| match expression {
+        Some(expression) => format!("`{}` is {value}: {}", expression.field, text::join(expression.source.split_whitespace(), " ")),
+        None => "the rule has no `stuck`".into(),
+    };
+    if matches!(expected, Expectation::Healed | Expectation::Mitigated) {
+        for step in 1..=rule.steps.len().max(1) {
+            match evidence.recovery(Some(step)).await {
+                Ok(Recovery::Healed) => return (Expectation::Healed, "`healed` is true".into()),
+                Ok(Recovery::Mitigated) => return (Expectation::Mitigated, format!("`fix[{step}].mitigated` is true")),
+                Ok(Recovery::Neither) => {}
+                Err(cause) => return (Expectation::Unconfirmed, cause.reason),
+            }
+        }
+    }
+    match evidence.verdict(markers).await {
+        Verdict::Stuck => (Expectation::Stuck, quote(&rule.stuck, true)),
+        Verdict::Unknown(cause) => (Expectation::Unconfirmed, cause.reason),
+        Verdict::Paused(reason) => (Expectation::Clear, reason),
+        Verdict::Clear if matches!(expected, Expectation::Healed | Expectation::Mitigated) => (Expectation::Clear, "it is not stuck, but `healed` is false".into()),
+        Verdict::Clear if evidence.holds(&rule.suspect, None).await == Ok(false) => (Expectation::Clear, quote(&rule.suspect, false)),
+        Verdict::Clear => (Expectation::Clear, quote(&rule.stuck, false)),
+    }
+}
+
+async fn ladder(evidence: &mut Evidence<'_>, rule: &Rule) -> Result<Vec<ExpectedStep>, String> {
+    // `deletableKinds` is the config's business, not the rule's.
+    let deletable: Vec<Kind> = rule.writes().flat_map(|write| write.kinds.iter().cloned()).collect();
+    let mut steps = Vec::new();
+    for number in 1..=rule.steps.len() {
+        match evidence.plan(number, &deletable).await {
+            Ok(plan) => steps.push(ExpectedStep {
+                safe: plan.safe,
+                refused: plan.refused.is_some(),
+                writes: plan.effective_writes().map(|write| write.describe(evidence.subject.namespace())).collect(),
+            }),
+            Err(refusal) if refusal.code == Code::NoFix => {}
+            Err(cause) => return Err(format!("step {number} cannot be planned: {cause}")),
+        }
+    }
+    Ok(steps)
+}
+

@@ -1,0 +1,133 @@
+//! Looks once at every suspect that a source holds.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use futures::{StreamExt, stream};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Consent, Evidence, Finding, Query, Reach, Reader, Source};
+use crate::config::Settings;
+use crate::object::{Kind, Object};
+use crate::plan::Refusal;
+use crate::rule::Rule;
+
+/// Looks that run together share their lists.
+const LOOKS_AT_ONCE: usize = 32;
+
+pub struct Survey<'a> {
+    pub source: &'a dyn Source,
+    pub settings: &'a Settings,
+    /// Empty for every namespace.
+    pub namespace: &'a str,
+    pub cluster_scoped: bool,
+    pub now: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Omission {
+    /// Its subjects could not be listed, so nothing is known.
+    Unreadable,
+    ClusterScoped,
+    NoSuchKind,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Skipped {
+    pub rule: String,
+    pub reason: String,
+    pub cause: Omission,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub findings: Vec<Finding>,
+    pub skipped: Vec<Skipped>,
+    /// The rules that saw objects of at least one of their kinds.
+    #[serde(rename = "checked")]
+    pub rules: BTreeSet<String>,
+    #[serde(skip)]
+    pub objects: usize,
+    /// Suspects that an annotation told us to ignore.
+    #[serde(skip)]
+    pub ignored: usize,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub warnings: BTreeSet<String>,
+}
+
+type Suspects<'r> = Vec<(&'r Rule, Object)>;
+
+impl Survey<'_> {
+    pub async fn run(&self, rules: &[&Rc<Rule>]) -> Report {
+        let mut by_kind: BTreeMap<&Kind, Vec<&Rule>> = BTreeMap::new();
+        for rule in rules {
+            rule.subject.iter().for_each(|kind| by_kind.entry(kind).or_default().push(rule));
+        }
+        let mut report = Report::default();
+        let mut suspects = Vec::new();
+        let mut lists = stream::iter(&by_kind).map(async |(kind, rules)| (rules, self.suspects(kind, rules).await)).buffered(4);
+        while let Some((rules, outcome)) = lists.next().await {
+            match outcome {
+                Ok((objects, found)) => {
+                    report.objects += objects;
+                    report.rules.extend(rules.iter().map(|rule| rule.name.clone()));
+                    suspects.extend(found);
+                }
+                Err((cause, reason)) => report.skipped.extend(rules.iter().map(|rule| Skipped { rule: rule.name.clone(), reason: reason.clone(), cause })),
+            }
+        }
+        report.skipped.retain(|skipped| skipped.cause != Omission::NoSuchKind || !report.rules.contains(&skipped.rule));
+
+        let suspects = self.without_ignored(suspects, &mut report).await;
+        let look = async |(rule, subject)| Evidence::new(rule, subject, Reader::new(self.source), self.now).finding(self.settings).await;
+        let findings: Vec<_> = stream::iter(suspects).map(look).buffered(LOOKS_AT_ONCE).collect().await;
+        report.findings = findings.into_iter().flatten().collect();
+        report.findings.sort_by_key(|finding| (finding.state, finding.object.namespace.clone(), finding.rule.clone(), finding.object.name.clone()));
+        report
+    }
+
+    /// How many objects of the kind there are, and the suspects among them.
+    async fn suspects<'r>(&self, kind: &Kind, rules: &[&'r Rule]) -> Result<(usize, Suspects<'r>), (Omission, String)> {
+        let unreadable = |cause: Refusal| (Omission::Unreadable, cause.reason);
+        match self.source.presence(kind).await.map_err(unreadable)? {
+            None => return Err((Omission::NoSuchKind, format!("there is no {kind} here"))),
+            Some(Reach::Cluster) if !self.cluster_scoped => return Err((Omission::ClusterScoped, format!("{} is cluster-scoped; -A includes it", kind.name))),
+            Some(_) => {}
+        }
+        let (mut objects, mut suspects) = (0, Vec::new());
+        let mut visit = |object: Object| {
+            objects += 1;
+            suspects.extend(rules.iter().filter(|rule| rule.suspects(&object, self.now)).map(|rule| (*rule, object.clone())));
+            Ok(())
+        };
+        self.source.read(&Query::all(kind.clone(), self.namespace), &mut visit).await.map_err(unreadable)?;
+        Ok((objects, suspects))
+    }
+
+    async fn without_ignored<'r>(&self, suspects: Suspects<'r>, report: &mut Report) -> Suspects<'r> {
+        let mut namespaces = BTreeMap::new();
+        let mut kept = Vec::new();
+        for (rule, object) in suspects {
+            let consent = match object.namespace() {
+                "" => Consent::of_cluster_scoped(&object, &self.settings.config),
+                name => {
+                    if !namespaces.contains_key(name) {
+                        // Reading needs no consent, so a namespace that cannot be read hides nothing.
+                        let unstated = Consent::unstated(name);
+                        let namespace = self.source.get(&unstated.given_by).await.ok().flatten();
+                        namespaces.insert(name.to_owned(), namespace.as_ref().map_or(unstated, Consent::of_namespace));
+                    }
+                    namespaces.get(name).cloned().unwrap_or_default().lowered_by(&object)
+                }
+            };
+            match consent.ignores(&rule.name) {
+                Some(_) => report.ignored += 1,
+                None => kept.push((rule, object)),
+            }
+            report.warnings.extend(consent.problem);
+        }
+        kept
+    }
+}

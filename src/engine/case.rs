@@ -1,0 +1,130 @@
+//! What is remembered of one subject under one rule, between looks.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use crate::incident::Incident;
+use crate::object::{Json, ObjectRef};
+use crate::text;
+
+const HISTORY_LENGTH: usize = 12;
+const LARGEST_TRACKED: usize = 4096;
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub rule: String,
+    pub subject: ObjectRef,
+    pub clock: Clock,
+    pub history: History,
+}
+
+impl Case {
+    pub fn new(rule: &str, subject: &ObjectRef) -> Self {
+        Self { rule: rule.into(), subject: subject.without_uid(), clock: Clock::default(), history: History::default() }
+    }
+
+    pub fn incident_name(&self) -> String {
+        Incident::name_for(&self.rule, &self.subject)
+    }
+}
+
+/// Measures `for`: for how long every look has said the same.
+#[derive(Clone, Debug, Default)]
+pub struct Clock {
+    since: Option<Instant>,
+    /// `None` until the first look.
+    reading: Option<Reading>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    /// Else it could not be told.
+    pub stuck: bool,
+    pub uid: String,
+    pub progress: String,
+}
+
+impl Clock {
+    /// For a new suspect: the time until the first look counts, if that look says stuck.
+    pub fn started(now: Instant) -> Self {
+        Self { since: Some(now), reading: None }
+    }
+
+    /// `None` is a look that found nothing wrong.
+    pub fn note(&mut self, reading: Option<Reading>, now: Instant) {
+        if reading.is_none() {
+            self.since = None;
+        } else if self.since.is_none() || (self.reading.is_some() && self.reading != reading) {
+            self.since = Some(now);
+        }
+        self.reading = reading;
+    }
+
+    pub fn ripe_at(&self, patience: Duration) -> Option<Instant> {
+        Some(self.since? + patience).filter(|_| self.reading.is_some())
+    }
+
+    /// Whether the looks said stuck; `None` where they found nothing wrong.
+    pub fn says_stuck(&self) -> Option<bool> {
+        Some(self.reading.as_ref()?.stuck)
+    }
+}
+
+/// The last few values of a rule's `track`.
+#[derive(Clone, Debug, Default)]
+pub struct History(VecDeque<(Json, Instant)>);
+
+impl History {
+    pub fn note(&mut self, value: &Json, now: Instant) {
+        let value = if value.weight() > LARGEST_TRACKED { text::digest(&value.to_string(), 16).as_str().into() } else { value.detached() };
+        if self.0.back().is_some_and(|(last, _)| *last == value) {
+            return;
+        }
+        if self.0.len() == HISTORY_LENGTH {
+            self.0.pop_front();
+        }
+        self.0.push_back((value.detached(), now));
+    }
+
+    /// Each with its age in seconds; `None` where nothing was noted.
+    pub fn values(&self) -> Option<impl Iterator<Item = (Json, i64)>> {
+        let aged = self.0.iter().map(|(value, since)| (value.clone(), i64::try_from(since.elapsed().as_secs()).unwrap_or(i64::MAX)));
+        (!self.0.is_empty()).then_some(aged)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FOR: Duration = Duration::from_secs(60);
+
+    fn stuck(progress: &str) -> Reading {
+        Reading { stuck: true, uid: "a".into(), progress: progress.into() }
+    }
+
+    #[test]
+    fn any_look_that_differs_starts_the_time_again() {
+        let start = Instant::now();
+        let at = |seconds| start + Duration::from_secs(seconds);
+        for other in [None, Some(stuck("moved")), Some(Reading { stuck: false, ..stuck("") }), Some(Reading { uid: "b".into(), ..stuck("") })] {
+            let mut clock = Clock::started(start);
+            assert_eq!(clock.ripe_at(FOR), None);
+            clock.note(Some(stuck("")), at(5));
+            assert_eq!(clock.ripe_at(FOR), Some(at(60)));
+            clock.note(other, at(20));
+            clock.note(Some(stuck("")), at(30));
+            assert_eq!(clock.ripe_at(FOR), Some(at(90)));
+        }
+    }
+
+    #[test]
+    fn history_keeps_only_the_last_changes() {
+        let mut history = History::default();
+        for number in 0..100 {
+            history.note(&(number / 2).into(), Instant::now());
+        }
+        let kept: Vec<_> = history.values().unwrap().filter_map(|(value, _)| value.integer()).collect();
+        assert_eq!(kept, Vec::from_iter(38..50));
+    }
+}

@@ -1,0 +1,111 @@
+//! Drives one Incident from verdict to close. A turn is one fresh look and at most one write,
+//! so a crash fits between any two, and nothing is written on an old belief.
+
+mod act;
+mod case;
+mod look;
+mod notice;
+pub mod parties;
+mod release;
+mod turn;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use crate::cluster::lease::Lease;
+use crate::cluster::{Cluster, Incidents, switches};
+use crate::config::{Mode, Settings};
+use crate::incident::gate::Authority;
+use crate::incident::{Incident, Switches};
+use crate::plan::Refusal;
+pub use case::{Case, Clock};
+
+pub enum Role {
+    Daemon(Rc<Lease>),
+    /// The daemon up to the gate, with no lease and no write.
+    DryRun,
+    /// `fix`: a person's yes is the consent, and `for` is not waited out.
+    Person { override_git_ops: bool },
+}
+
+pub struct Engine {
+    pub cluster: Cluster,
+    pub settings: Settings,
+    pub incidents: Incidents,
+    /// The daemon's.
+    pub namespace: String,
+    pub role: Role,
+    /// Once set, nothing starts, and what runs is released for this reason.
+    stopping: RefCell<Option<String>>,
+    /// Counting the limits and journalling the step must not interleave with another's.
+    starting: tokio::sync::Mutex<()>,
+}
+
+/// When the case wants its next turn.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Next {
+    Now,
+    After(Duration),
+    /// Nothing is expected, so looks may back off, though not beyond this.
+    Standing { at_latest: Option<Duration> },
+    /// When a running step ends.
+    Turn,
+    /// Only when the subject or its consent changes.
+    Asleep,
+}
+
+impl Engine {
+    pub fn new(cluster: Cluster, settings: Settings, namespace: String, role: Role) -> Self {
+        let incidents = match role {
+            Role::Daemon(_) => Incidents::stored(&cluster.api, &namespace),
+            Role::DryRun | Role::Person { .. } => Incidents::in_memory(),
+        };
+        Self { cluster, settings, incidents, namespace, role, stopping: RefCell::default(), starting: tokio::sync::Mutex::default() }
+    }
+
+    /// An error is a request that failed; the turn can be tried again.
+    pub async fn turn(&self, case: &mut Case) -> Result<Next, Refusal> {
+        let Some(term) = self.term() else { return Ok(Next::Asleep) };
+        let stored = self.incidents.load(&case.incident_name()).await?;
+        let incident = stored.map_or_else(|| Incident::new(&case.rule, &case.subject), Rc::unwrap_or_clone);
+        turn::Turn::new(self, term, incident).play(case).await
+    }
+
+    pub fn stop(&self, reason: &str) {
+        self.stopping.replace(Some(reason.into()));
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.stopping.borrow().is_some()
+    }
+
+    /// Names the unbroken stretch of time in which we may act; `None` outside one.
+    pub fn term(&self) -> Option<String> {
+        match &self.role {
+            Role::Daemon(lease) => lease.term(),
+            Role::DryRun | Role::Person { .. } => Some("local".into()),
+        }
+    }
+
+    fn authority(&self, rule: &str, term: &str) -> Authority {
+        let max_mode = self.settings.selected(rule).map_or(Mode::Off, |selected| selected.max_mode);
+        match self.role {
+            Role::Daemon(_) => Authority::Daemon { leading: self.term().as_deref() == Some(term), max_mode },
+            Role::DryRun => Authority::Daemon { leading: false, max_mode },
+            Role::Person { override_git_ops } => Authority::Person { override_git_ops },
+        }
+    }
+
+    fn is_person(&self) -> bool {
+        matches!(self.role, Role::Person { .. })
+    }
+
+    /// A person who may not read them has been told so before being asked.
+    pub async fn switches(&self) -> Result<Switches, Refusal> {
+        match switches::read(&self.cluster.api, &self.namespace).await {
+            Err(failure) if failure.is(403) && self.is_person() => Ok(Switches::default()),
+            read => Ok(read?),
+        }
+    }
+}

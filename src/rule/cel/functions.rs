@@ -1,0 +1,189 @@
+//! The functions that rules may call.
+
+use base64::Engine;
+use cel::common::functions::Function;
+use cel::common::types::DYN_TYPE;
+use cel::common::value::CowVal;
+use cel::{DeclarationError, Env, ExecutionError};
+use rustls_pki_types::CertificateDer;
+use rustls_pki_types::pem::PemObject;
+
+use super::budget;
+use super::value::{failure, to_cel, to_json};
+use crate::object::{Json, Object, selector, timestamp};
+use crate::text::duration;
+
+/// From CEL's standard library and its string and list extensions. Those that can
+/// build a huge value in one call, such as `replace` and `lists.range`, are left out.
+const STANDARD: &[&str] = &[
+    "size", "contains", "startsWith", "endsWith", "matches", "int", "double", "string", "bool", "type",
+    "orValue", "or", "hasValue", "value", "lowerAscii", "upperAscii", "trim", "split", "substring", "indexOf",
+    "lastIndexOf", "flatten", "distinct", "sort", "reverse", "slice", "join",
+];
+
+type Answer = Result<Json, String>;
+
+/// Lets a function on JSON stand where CEL wants one on its own values.
+macro_rules! on_json {
+    ($function:expr) => {
+        |arguments| call(&arguments, $function)
+    };
+}
+
+fn call<'b, 'v, const N: usize>(arguments: &[CowVal<'b, 'v>], function: fn([Json; N]) -> Answer) -> Result<CowVal<'b, 'v>, ExecutionError> {
+    let given: Vec<Json> = arguments.iter().map(|value| to_json(value.as_ref())).collect::<Result<_, _>>()?;
+    let given = given.try_into().map_err(|_| ExecutionError::invalid_argument_count(N, arguments.len()))?;
+    Ok(CowVal::Owned(to_cel(&function(given).map_err(failure)?)?))
+}
+
+/// Each with the number of its arguments.
+const METHODS: &[(&str, usize, Function)] = &[
+    ("label", 1, on_json!(|[it, key]| Ok(object(it)?.label(text(&key)?).unwrap_or("").into()))),
+    ("annotation", 1, on_json!(|[it, key]| Ok(object(it)?.annotation(text(&key)?).unwrap_or("").into()))),
+    ("condition", 1, on_json!(condition)),
+    ("isDeleting", 0, on_json!(|[it]| Ok(Json::Bool(object(it)?.is_deleting())))),
+    ("isReady", 0, on_json!(|[it]| Ok(Json::Bool(object(it)?.condition_is_true("Ready"))))),
+    ("isFinished", 0, on_json!(|[it]| Ok(Json::Bool(object(it)?.is_finished())))),
+    ("neverStarted", 0, on_json!(|[it]| Ok(Json::Bool(object(it)?.never_started())))),
+    ("isKind", 1, on_json!(|[it, kind]| Ok(Json::Bool(object(it)?.is(text(&kind)?))))),
+    ("owner", 1, on_json!(owner)),
+    ("ownedBy", 1, on_json!(owned_by)),
+    ("claims", 0, on_json!(|[it]| Ok(object(it)?.claims().map(|name| Json::from(name.as_str())).collect()))),
+    ("env", 1, on_json!(env)),
+    ("selects", 1, on_json!(selects)),
+    ("picks", 1, on_json!(|[it, other]| selector::picks(&it, object(other)?.at("metadata.labels")).map(Json::Bool))),
+];
+
+const FUNCTIONS: &[(&str, usize, Function)] = &[
+    ("age", 1, on_json!(age)),
+    ("seconds", 1, on_json!(|[it]| Ok(i64::try_from(duration::parse(text(&it)?)?.as_secs()).unwrap_or(i64::MAX).into()))),
+    ("quantity", 1, on_json!(quantity)),
+    ("fromJson", 1, on_json!(|[it]| Json::parse(text(&it)?.to_owned()).map_err(|error| format!("not JSON: {error}")))),
+    ("hasCertificate", 1, on_json!(has_certificate)),
+    // No rule can spell the names below; `rewrite` puts them in.
+    ("@built", 1, budget::built),
+    ("@looped", 1, budget::looped),
+    ("@json", 1, on_json!(|[it]| Ok(it))),
+    ("@sortPairs", 1, on_json!(sort_pairs)),
+];
+
+pub fn declare(env: &mut Env) -> Result<(), DeclarationError> {
+    cel::extensions::lists(env)?;
+    cel::extensions::strings(env)?;
+    for (name, count, function) in METHODS {
+        env.add_member_overload(name, name, DYN_TYPE, (0..*count).map(|_| DYN_TYPE).collect(), *function)?;
+    }
+    for (name, count, function) in FUNCTIONS {
+        env.add_overload(name, name, (0..*count).map(|_| DYN_TYPE).collect(), *function)?;
+    }
+    Ok(())
+}
+
+/// Refuses, at load time, a call that could only fail later.
+pub fn check(name: &str, is_method: bool, arguments: usize) -> Result<(), String> {
+    let find = |table: &[(&str, usize, Function)]| table.iter().find(|entry| entry.0 == name).map(|entry| entry.1);
+    match (find(METHODS), find(FUNCTIONS)) {
+        _ if STANDARD.contains(&name) => Ok(()),
+        (Some(_), _) if !is_method => Err(format!("{name} is a method: write x.{name}(...)")),
+        (_, Some(_)) if is_method => Err(format!("{name} is a function: write {name}(x)")),
+        (Some(wanted), _) | (_, Some(wanted)) if wanted == arguments => Ok(()),
+        (Some(wanted), _) | (_, Some(wanted)) => Err(format!("{name} takes {}", crate::text::count(wanted, "argument"))),
+        (None, None) => {
+            let own = METHODS.iter().chain(FUNCTIONS).map(|entry| entry.0).filter(|name| !name.starts_with('@'));
+            Err(format!("unknown function {name:?}; beside CEL's own there are: {}", crate::text::join(own, ", ")))
+        }
+    }
+}
+
+fn object(json: Json) -> Result<Object, String> {
+    match json {
+        Json::Map(_) => Ok(Object::view(json)),
+        Json::List(_) => Err("an object is needed here, not a list".into()),
+        _ => Err("an object is needed here".into()),
+    }
+}
+
+fn text(json: &Json) -> Result<&str, String> {
+    match json {
+        Json::String(text) => Ok(text),
+        _ => Err("a string is needed here".into()),
+    }
+}
+
+/// An absent condition has empty fields, so that a rule can compare them without a guard.
+fn condition([it, name]: [Json; 2]) -> Answer {
+    let it = object(it)?;
+    let empty = ["type", "status", "reason", "message", "lastTransitionTime"].map(|key| (key, Json::from("")));
+    let own = it.condition(text(&name)?).into_iter().flat_map(Json::fields);
+    Ok(empty.into_iter().chain(own.map(|(key, value)| (key.as_str(), value.clone()))).collect())
+}
+
+fn owner([it, kind]: [Json; 2]) -> Answer {
+    let kind = text(&kind)?;
+    let name = object(it)?.owners().find(|owner| owner.kind().is(kind)).map(|owner| owner.name);
+    Ok(name.unwrap_or_default().as_str().into())
+}
+
+fn owned_by([it, owners]: [Json; 2]) -> Answer {
+    let it = object(it)?;
+    let owners = if matches!(owners, Json::List(_)) { owners.items() } else { std::slice::from_ref(&owners) };
+    let owners: Vec<Object> = owners.iter().cloned().map(object).collect::<Result<_, _>>()?;
+    Ok(Json::Bool(owners.iter().any(|owner| it.is_owned_by(owner))))
+}
+
+fn env([it, name]: [Json; 2]) -> Answer {
+    let it = object(it)?;
+    let mut variables = it.pod_spec().get("containers").items().iter().flat_map(|container| container.get("env").items());
+    match variables.find(|variable| *variable.get("name") == name) {
+        Some(variable) if !variable.get("valueFrom").is_null() => Err(format!("{} comes from valueFrom, which is not read", name.text())),
+        found => Ok(found.map_or("", |variable| variable.get("value").text()).into()),
+    }
+}
+
+fn selects([it, other]: [Json; 2]) -> Answer {
+    let it = object(it)?;
+    let selector = it.at("spec.selector");
+    // An empty selector means every pod to a budget, and no pod to a Service.
+    let has_none = it.is("Service") && selector.fields().is_empty();
+    Ok(Json::Bool(!has_none && selector::picks(selector, object(other)?.at("metadata.labels"))?))
+}
+
+fn age([time]: [Json; 1]) -> Answer {
+    let time = timestamp(&time).ok_or_else(|| format!("{} is not a time", crate::text::shorten(&time.to_string(), 60)))?;
+    Ok((super::NOW.get().as_second() - time.as_second()).into())
+}
+
+fn quantity([it]: [Json; 1]) -> Answer {
+    let Json::String(text) = &it else {
+        return if matches!(it, Json::Number(_)) { Ok(it) } else { Err("a quantity is a string or a number".into()) };
+    };
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let power = |units: &[&str]| units.iter().zip(0..).find(|(unit, _)| **unit == &text[digits.len()..]).map(|(_, power)| power);
+    let binary = power(&["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]).map(|power| 1024_f64.powi(power));
+    let decimal = power(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]).map(|power| 1000_f64.powi(power - 3));
+    let amount = binary.or(decimal).zip(digits.parse::<f64>().ok()).map(|(factor, amount)| factor * amount);
+    amount.and_then(serde_json::Number::from_f64).map(Json::Number).ok_or_else(|| format!("{text:?} is not a quantity"))
+}
+
+/// As the API server asks it of a caBundle: does at least one certificate parse?
+fn has_certificate([bundle]: [Json; 1]) -> Answer {
+    let pem = base64::engine::general_purpose::STANDARD.decode(text(&bundle)?).unwrap_or_default();
+    // Go's reader allows spaces at the ends of lines and broken blocks between good ones.
+    let pem = String::from_utf8_lossy(&pem);
+    let pem = crate::text::join(pem.lines().map(str::trim_end), "\n");
+    let parses = |block: &str| CertificateDer::from_pem_slice(block.as_bytes()).is_ok_and(|der| x509_parser::parse_x509_certificate(&der).is_ok());
+    Ok(Json::Bool(pem.split("-----BEGIN ").skip(1).any(|block| parses(&format!("-----BEGIN {block}")))))
+}
+
+/// Sorts `[key, element]` pairs by key, and gives the elements.
+fn sort_pairs([pairs]: [Json; 1]) -> Answer {
+    let mut sorted = Vec::new();
+    for pair in pairs.items() {
+        match pair.items() {
+            [key, element] if key.integer().is_some() || matches!(key, Json::String(_)) => sorted.push(((key.integer(), key.text()), element)),
+            _ => return Err("sortBy needs a key that is a string or an integer".into()),
+        }
+    }
+    sorted.sort_by_key(|(key, _)| *key);
+    Ok(sorted.into_iter().map(|(_, element)| element.clone()).collect())
+}

@@ -1,0 +1,215 @@
+//! CEL expressions over JSON: compiled once, bounded in cost, and never fatal.
+
+mod budget;
+mod flow;
+mod functions;
+mod rewrite;
+mod value;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, LazyLock};
+
+use cel::common::value::CowVal;
+use cel::context::VariableResolver;
+use cel::parser::PrattParser;
+use cel::{Context, Env, ExecutionError, IdedExpr};
+use jiff::Timestamp;
+
+use crate::object::Json;
+use crate::text;
+
+const LONGEST: usize = 4096;
+
+thread_local! {
+    static NOW: Cell<Timestamp> = const { Cell::new(Timestamp::UNIX_EPOCH) };
+    static WANTED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Asked for every name that is not bound, which is how evidence is read only when it is needed.
+struct Unbound;
+
+impl VariableResolver for Unbound {
+    fn resolve<'b>(&'b self, name: &str) -> Option<CowVal<'b, 'b>> {
+        WANTED.with_borrow_mut(|wanted| {
+            if !name.contains('.') && !wanted.iter().any(|known| known == name) {
+                wanted.push(name.to_owned());
+            }
+        });
+        None
+    }
+}
+
+static ROOT: LazyLock<Context<'static, 'static>> = LazyLock::new(|| {
+    let mut env = Env::stdlib();
+    let declared = functions::declare(&mut env);
+    debug_assert!(declared.is_ok(), "{declared:?}");
+    let mut root = Context::with_env(Arc::new(env));
+    root.set_variable_resolver(&Unbound);
+    root
+});
+
+pub struct Expression {
+    /// Where it stands in its rule, such as `fix[1].when`.
+    pub field: String,
+    pub source: String,
+    /// The variables that it names, in order.
+    pub names: Vec<String>,
+    /// The fields of `params` that it names.
+    pub params: Vec<String>,
+    tree: IdedExpr,
+}
+
+impl Expression {
+    pub fn compile(field: &str, source: &str) -> Result<Self, String> {
+        if source.len() > LONGEST {
+            return Err(format!("the expression is longer than {LONGEST} bytes; move a part of it into `let`"));
+        }
+        // The default parser is slow to start, and keeps megabytes of tables.
+        let parsed = catch_unwind(|| PrattParser::new().enable_optional_syntax(true).parse(source));
+        let mut tree = parsed.map_err(|_| "bad CEL")?.map_err(|errors| match errors.errors.first() {
+            Some(first) => format!("bad CEL at column {}: {}", first.pos.1, first.msg),
+            None => "bad CEL".to_owned(),
+        })?;
+        let mut rewriter = rewrite::Rewriter::default();
+        rewriter.rewrite(&mut tree, 0)?;
+        Ok(Self { field: field.into(), source: source.trim().into(), names: rewriter.free, params: rewriter.params, tree })
+    }
+
+    /// The variables whose objects can end up in its value.
+    pub fn sources(&self) -> BTreeSet<String> {
+        flow::sources(&self.tree)
+    }
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    /// The unbound variables that the evaluation reached, in order.
+    pub wanted: Vec<String>,
+    pub message: String,
+}
+
+/// The variables that are known so far.
+pub struct Scope {
+    context: Context<'static, 'static>,
+    now: Timestamp,
+}
+
+impl Scope {
+    pub fn new(now: Timestamp) -> Self {
+        Self { context: ROOT.new_inner_scope(), now }
+    }
+
+    /// A value that cannot be converted stays unbound, so an expression that needs it fails.
+    pub fn bind(&mut self, name: &str, json: &Json) {
+        if let Ok(value) = value::to_cel(json) {
+            self.context.add_variable_as_val(name, value);
+        }
+    }
+
+    pub fn with(mut self, name: &str, json: &Json) -> Self {
+        self.bind(name, json);
+        self
+    }
+
+    pub fn evaluate(&self, expression: &Expression, it: Option<&Json>) -> Result<Json, Failure> {
+        NOW.set(self.now);
+        WANTED.take();
+        budget::refill();
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let mut inner = self.context.new_inner_scope();
+            if let Some(it) = it {
+                inner.add_variable_as_val("it", value::to_cel(it)?);
+            }
+            value::to_json(cel::Value::resolve_val(&expression.tree, &inner)?.as_ref())
+        }));
+        let cause = match outcome {
+            Ok(Ok(json)) => return Ok(json),
+            Ok(Err(error)) => explain(&error),
+            Err(_) => "the CEL interpreter failed on it".to_owned(),
+        };
+        Err(Failure { wanted: WANTED.take(), message: format!("`{}` failed: {cause}", expression.field) })
+    }
+
+    pub fn test(&self, expression: &Expression, it: Option<&Json>) -> Result<bool, Failure> {
+        truth(expression, &self.evaluate(expression, it)?).map_err(|message| Failure { wanted: Vec::new(), message })
+    }
+}
+
+pub fn truth(expression: &Expression, value: &Json) -> Result<bool, String> {
+    match value {
+        Json::Bool(flag) => Ok(*flag),
+        _ => Err(format!("`{}` gave neither true nor false", expression.field)),
+    }
+}
+
+fn explain(error: &ExecutionError) -> String {
+    match error {
+        ExecutionError::NoSuchKey(key) => {
+            let key = text::shorten(key, 80);
+            format!("there is no field {key:?}; for one that may be absent, write x.?{key}.orValue(...)")
+        }
+        ExecutionError::FunctionError { message, .. } => text::shorten(message, 300),
+        other => text::shorten(&other.to_string(), 300),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn evaluate(source: &str) -> Result<Json, Failure> {
+        let pod = json!({"kind": "Pod", "metadata": {"name": "p", "labels": {"b": "2", "a": "1"}, "creationTimestamp": "1970-01-01T00:00:40Z"},
+            "spec": {"replicas": 2, "gone": null}, "status": {"conditions": [{"type": "Ready", "status": "True"}]}});
+        let scope = Scope::new(Timestamp::from_second(100).unwrap()).with("self", &(&pod).into());
+        scope.evaluate(&Expression::compile("test", source).unwrap(), None)
+    }
+
+    #[test]
+    fn objects_behave_as_cel_maps() {
+        for source in [
+            "self.spec.replicas - 3 == -1",
+            "{'a': '1', 'b': '2'} == self.metadata.labels && self.metadata.labels == {'b': '2', 'a': '1'}",
+            "self.metadata.labels.map(k, k) == ['a', 'b'] && 'a' in self.metadata.labels && size(self.metadata.labels) == 2",
+            "!has(self.spec.gone) && self.?nothing.deeper.orValue(7) == 7",
+            "self.condition('Ready').message == '' && self.condition('Other').status == '' && self.isReady()",
+            "self.label('a') == '1' && self.annotation('a') == ''",
+            "[[1, 2], [3]].flatMap(l, l.map(x, x * 2)) == [2, 4, 6]",
+            "[{'k': 'b'}, {'k': 'a'}].sortBy(m, m.k)[0].k == 'a' && ['a', 'b'].join(', ') == 'a, b'",
+            "age(self.metadata.creationTimestamp) == seconds('1m')",
+            "quantity('1Gi') > quantity('1G') && quantity('1500m') == 1.5 && quantity('1e3') == quantity('1k')",
+            "fromJson('[\"x\"]') == ['x'] && !hasCertificate('Cg==') && !hasCertificate('%')",
+        ] {
+            assert_eq!(evaluate(source).unwrap(), Json::Bool(true), "{source}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_matters_only_where_the_answer_depends_on_it() {
+        assert_eq!(evaluate("size(pods) == 0 && false").unwrap(), Json::Bool(false));
+        for source in ["size(pods) == 0", "!pods.exists(p, true)", "has(pods.a)", "pods.?a.orValue(true)", "[1].all(x, x in pods)"] {
+            assert_eq!(evaluate(source).unwrap_err().wanted, ["pods"], "{source}");
+        }
+    }
+
+    #[test]
+    fn a_runaway_expression_is_stopped() {
+        let ten = "[0,1,2,3,4,5,6,7,8,9]";
+        let loops = format!("{}true{}", format!("{ten}.all(x, ").repeat(9), ")".repeat(9));
+        let doubling = |step: &str| format!("['0123456789']{}", format!(".map(a, {step})").repeat(40));
+        for source in [loops, doubling("a + a"), doubling("[a, a]"), doubling("{'a': a, 'b': a}")] {
+            assert!(evaluate(&source).unwrap_err().message.contains("costs too much"), "{source}");
+        }
+    }
+
+    #[test]
+    fn only_the_variables_that_reach_the_value_are_its_sources() {
+        let sources = |source| Vec::from_iter(Expression::compile("test", source).unwrap().sources());
+        assert_eq!(sources("pods.filter(p, p.ownedBy(sets) && p.spec.a == self.spec.a)"), ["pods"]);
+        assert_eq!(sources("size(pods) > 0 ? sets + [self] : []"), ["self", "sets"]);
+        assert_eq!(sources("configs.flatMap(c, c.hooks.map(w, {'c': c, 'n': self.metadata.name}))"), ["configs"]);
+    }
+}

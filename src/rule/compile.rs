@@ -1,0 +1,137 @@
+//! From a rule file to a rule.
+
+use std::collections::BTreeSet;
+
+use super::cel::Expression;
+use super::fields::{Fields, It};
+use super::schema::{Field, LookupFile, MissingFile, Shape, WaitFile};
+use super::{Draft, Healed, Let, Lookup, Node, Params, Rule, Wait, compile_step};
+use crate::object::Json;
+
+const RESERVED: &[&str] = &["self", "params", "it", "history", "int", "double", "string", "bool", "list", "map"];
+const MOST_LETS: usize = 64;
+
+pub fn rule(draft: &Draft, params: &Params) -> Result<Rule, String> {
+    let file = &draft.schema;
+    let params = file.params.iter().chain(params).map(|(key, value)| (key.clone(), value.clone())).collect();
+    let mut fields = Fields { draft, params, names: Vec::new() };
+    check_header(&fields)?;
+
+    let subject = fields.kinds("subject", &file.subject)?;
+    fields.names = vec![("self".into(), subject.iter().cloned().collect()), ("params".into(), BTreeSet::new())];
+    // These two run on every watch event, so they see no evidence.
+    let suspect = fields.optional("suspect", &file.suspect, It::Unbound)?;
+    let track = fields.optional("track", &file.track, It::Unbound)?;
+    if track.is_some() {
+        fields.names.push(("history".into(), BTreeSet::new()));
+    }
+    let lets = file.lets.0.iter().map(|(name, field)| Ok((name.clone(), binding(&mut fields, name, field)?)));
+    let lets = lets.collect::<Result<_, String>>()?;
+
+    let stuck = match fields.optional("stuck", &file.stuck, It::Unbound)? {
+        None if !file.fix.is_empty() && suspect.is_some() => Some(Expression::compile("stuck", "true")?),
+        None if !file.fix.is_empty() || file.waits.is_empty() => {
+            return Err(fields.error("stuck", &file.name, "it is missing; write `stuck: true` if `suspect` says it all"));
+        }
+        given => given,
+    };
+    let healed = match &file.healed {
+        None => Healed::NotStuck,
+        Some(field) if fields.text("healed", field)? == "gone" => Healed::Gone,
+        Some(field) => Healed::When(fields.expression("healed", field, It::Unbound)?),
+    };
+    Ok(Rule {
+        name: draft.name().into(),
+        summary: fields.text("summary", &file.summary)?.into(),
+        params: fields.params.iter().map(|(key, value)| (key.as_str(), Json::from(value))).collect(),
+        subject,
+        suspect,
+        track,
+        lets,
+        stuck,
+        patience: fields.duration("for", &file.patience, 300)?,
+        since: fields.optional("since", &file.since, It::Unbound)?,
+        progress: fields.optional("progress", &file.progress, It::Unbound)?,
+        waits: file.waits.iter().zip(1..).map(|(file, number)| wait(&fields, file, number)).collect::<Result<_, _>>()?,
+        steps: file.fix.iter().zip(1..).map(|(file, number)| compile_step::step(&fields, file, number)).collect::<Result<_, _>>()?,
+        healed,
+        settle: fields.duration("settle", &file.settle, 30)?,
+        afterwards: fields.optional_template("afterwards", &file.afterwards)?,
+        manual: fields.optional_template("manual", &file.manual)?,
+        advice: fields.optional_template("advice", &file.advice)?,
+    })
+}
+
+fn check_header(fields: &Fields) -> Result<(), String> {
+    let file = &fields.draft.schema;
+    for (key, field, wanted) in [("apiVersion", &file.api_version, "unwedge.io/v1"), ("kind", &file.kind, "Rule")] {
+        if fields.text(key, field)? != wanted {
+            return Err(fields.error(key, field, format!("it must be {wanted}")));
+        }
+    }
+    // The name becomes a part of an Incident's name, and a label.
+    let name = fields.text("name", &file.name)?;
+    let is_word = |word: &str| !word.is_empty() && word.chars().all(|letter| letter.is_ascii_lowercase() || letter.is_ascii_digit());
+    if name.len() > 63 || !name.split('-').all(is_word) {
+        return Err(fields.error("name", &file.name, "use at most 63 lower-case letters, digits and single dashes"));
+    }
+    Ok(())
+}
+
+fn binding(fields: &mut Fields, name: &str, field: &Field<LookupFile>) -> Result<Let, String> {
+    let key = format!("let.{name}");
+    let is_name = name.starts_with(|letter: char| letter.is_ascii_alphabetic()) && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    if !is_name || RESERVED.contains(&name) || Expression::compile(&key, name).map_or(true, |parsed| parsed.names != [name]) {
+        return Err(fields.error(&key, field, "choose another name, of letters and digits, that CEL does not use itself"));
+    }
+    if fields.names.len() > MOST_LETS {
+        return Err(fields.error(&key, field, format!("a rule may have {MOST_LETS} names at most")));
+    }
+    let (binding, kinds) = if let Shape::Map(file) = &field.value {
+        let optional = |part: &str, field, it| fields.optional(&format!("{key}.{part}"), field, it);
+        if file.all_namespaces && (file.namespace.is_some() || file.name.is_some()) {
+            return Err(fields.error(&key, field, "allNamespaces goes with neither `namespace` nor `name`"));
+        }
+        let lookup = Lookup {
+            kinds: fields.kinds(&format!("{key}.list"), &file.list)?,
+            namespace: optional("namespace", &file.namespace, It::Unbound)?,
+            all_namespaces: file.all_namespaces,
+            optional: file.optional,
+            name: optional("name", &file.name, It::Unbound)?,
+            labels: optional("labels", &file.labels, It::Unbound)?,
+            filter: optional("where", &file.filter, It::Bound)?,
+        };
+        let kinds = lookup.kinds.iter().cloned().collect();
+        (Let::Lookup(Box::new(lookup)), kinds)
+    } else {
+        let expression = fields.expression(&key, field, It::Unbound)?;
+        let kinds = fields.kinds_in(&expression, &BTreeSet::new());
+        (Let::Value(expression), kinds)
+    };
+    fields.names.push((name.into(), kinds));
+    Ok(binding)
+}
+
+fn wait(fields: &Fields, file: &WaitFile, number: usize) -> Result<Wait, String> {
+    let key = |part: &str| format!("waits[{number}].{part}");
+    let it = if file.each.is_some() { It::Bound } else { It::Unbound };
+    Ok(Wait {
+        each: fields.optional(&key("each"), &file.each, It::Unbound)?,
+        when: fields.optional(&key("when"), &file.when, it)?,
+        who: node(fields, &key("who"), &file.who, it)?,
+        awaited: node(fields, &key("for"), &file.awaited, it)?,
+        because: fields.template(&key("because"), &file.because, it)?,
+    })
+}
+
+fn node(fields: &Fields, key: &str, field: &Field<MissingFile>, it: It) -> Result<Node, String> {
+    let Shape::Map(file) = &field.value else {
+        return Ok(Node::Objects(fields.expression(key, field, it)?));
+    };
+    let kinds = file.kind.as_ref().map(|kind| fields.kinds(key, kind)).transpose()?;
+    Ok(Node::Missing {
+        name: fields.template(key, &file.missing, it)?,
+        kind: kinds.and_then(|kinds| kinds.into_iter().next()),
+        namespace: fields.optional(key, &file.namespace, it)?,
+    })
+}

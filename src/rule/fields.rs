@@ -1,0 +1,109 @@
+//! Compiles single fields of a rule, with errors that name the file, the line, the rule and the field.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde_saphyr::Spanned;
+
+use super::cel::Expression;
+use super::schema::{Field, Shape, one_or_many};
+use super::template::Template;
+use super::{Draft, Params};
+use crate::object::Kind;
+use crate::text::{self, duration};
+
+pub struct Fields<'a> {
+    pub draft: &'a Draft,
+    pub params: Params,
+    /// The names declared so far, each with the kinds of object that it can hold.
+    pub names: Vec<(String, BTreeSet<Kind>)>,
+}
+
+/// Whether `it` has a meaning in a field.
+#[derive(Clone, Copy, PartialEq)]
+pub enum It {
+    Bound,
+    Unbound,
+}
+
+impl Fields<'_> {
+    pub fn error<T>(&self, key: &str, field: &Spanned<T>, cause: impl AsRef<str>) -> String {
+        let (file, line, rule) = (&self.draft.file, field.referenced.line(), self.draft.name());
+        format!("{file}:{line}: rule {rule:?}, field {key:?}: {}", cause.as_ref())
+    }
+
+    pub fn text<'f, M>(&self, key: &str, field: &'f Field<M>) -> Result<&'f str, String> {
+        match &field.value {
+            Shape::Text(text) => Ok(text.trim()),
+            _ => Err(self.error(key, field, "text is needed here; put an expression that starts with \"[\" in quotes")),
+        }
+    }
+
+    fn checked(&self, key: &str, source: &str, it: It) -> Result<Expression, String> {
+        let expression = Expression::compile(key, source)?;
+        let declared = || self.names.iter().map(|(name, _)| name.as_str()).chain((it == It::Bound).then_some("it"));
+        if let Some(name) = expression.names.iter().find(|name| !declared().any(|known| known == *name)) {
+            return Err(format!("unknown name {name:?}; here you can use: {}", text::join(declared(), ", ")));
+        }
+        match expression.params.iter().find(|name| !self.params.contains_key(*name)) {
+            Some(name) => Err(format!("unknown parameter {name:?}; declare it under `params`")),
+            None => Ok(expression),
+        }
+    }
+
+    pub fn expression<M>(&self, key: &str, field: &Field<M>, it: It) -> Result<Expression, String> {
+        self.checked(key, self.text(key, field)?, it).map_err(|cause| self.error(key, field, cause))
+    }
+
+    pub fn optional(&self, key: &str, field: &Option<Field>, it: It) -> Result<Option<Expression>, String> {
+        field.as_ref().map(|field| self.expression(key, field, it)).transpose()
+    }
+
+    /// `text` is `field` or a part of it.
+    pub fn template_of(&self, key: &str, field: &Field, text: &str, it: It) -> Result<Template, String> {
+        Template::parse(text, |source| self.checked(key, source, it)).map_err(|cause| self.error(key, field, cause))
+    }
+
+    pub fn template(&self, key: &str, field: &Field, it: It) -> Result<Template, String> {
+        self.template_of(key, field, self.text(key, field)?, it)
+    }
+
+    pub fn optional_template(&self, key: &str, field: &Option<Field>) -> Result<Option<Template>, String> {
+        field.as_ref().map(|field| self.template(key, field, It::Unbound)).transpose()
+    }
+
+    pub fn duration(&self, key: &str, field: &Option<Field>, default_seconds: u64) -> Result<Duration, String> {
+        let Some(field) = field else { return Ok(Duration::from_secs(default_seconds)) };
+        duration::parse(self.text(key, field)?).map_err(|cause| self.error(key, field, cause))
+    }
+
+    /// Literal kinds, or `params.NAME` for a list that the config gives.
+    pub fn kinds(&self, key: &str, field: &Field) -> Result<Vec<Kind>, String> {
+        let mut kinds = Vec::new();
+        for item in one_or_many(field) {
+            let text = self.text(key, item)?;
+            let names = match text.strip_prefix("params.").map(|name| self.params.get(name)) {
+                None => Ok(vec![text.to_owned()]),
+                Some(None) => Err(format!("unknown parameter in {text:?}; declare it under `params`")),
+                Some(Some(list)) => serde_json::from_value(list.clone()).map_err(|_| format!("{text} must be a list of kinds")),
+            };
+            for name in names.map_err(|cause| self.error(key, item, cause))? {
+                let kind = Kind::parse(&name).map_err(|cause| self.error(key, item, cause))?;
+                if !kinds.contains(&kind) {
+                    kinds.push(kind);
+                }
+            }
+        }
+        if one_or_many(field).is_empty() {
+            return Err(self.error(key, field, "name at least one kind"));
+        }
+        Ok(kinds)
+    }
+
+    /// The kinds of object that an expression can give; `it` holds those of `each`.
+    pub fn kinds_in(&self, expression: &Expression, each: &BTreeSet<Kind>) -> BTreeSet<Kind> {
+        let sources = expression.sources();
+        let named = self.names.iter().filter(|(name, _)| sources.contains(name)).flat_map(|(_, kinds)| kinds);
+        named.chain(each.iter().filter(|_| sources.contains("it"))).cloned().collect()
+    }
+}

@@ -1,0 +1,206 @@
+//! The rule language. `docs/rule-language.md` is its reference.
+
+pub mod cel;
+mod compile;
+mod compile_step;
+mod fields;
+pub mod markers;
+mod schema;
+pub mod template;
+pub mod test;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::object::{Json, Kind, Object, Path};
+use crate::plan::Action;
+use crate::text::yaml;
+use cel::{Expression, Scope};
+use template::Template;
+
+pub type Params = BTreeMap<String, Value>;
+
+/// A rule as it was read, before the config has had its say.
+pub struct Draft {
+    pub file: String,
+    /// The whole file.
+    pub text: Rc<str>,
+    schema: schema::RuleFile,
+}
+
+impl Draft {
+    pub fn read_all(file: &str, text: &str) -> Result<Vec<Self>, String> {
+        let schemas = yaml::documents(file, text)?;
+        let text: Rc<str> = text.into();
+        Ok(schemas.into_iter().map(|schema| Self { file: file.into(), text: text.clone(), schema }).collect())
+    }
+
+    pub fn name(&self) -> &str {
+        match &self.schema.name.value {
+            schema::Shape::Text(name) => name.trim(),
+            _ => "",
+        }
+    }
+
+    /// "file:line".
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.file, self.schema.name.referenced.line())
+    }
+
+    pub fn enabled_by_default(&self) -> bool {
+        self.schema.enabled.unwrap_or(true)
+    }
+
+    pub fn default_params(&self) -> &Params {
+        &self.schema.params
+    }
+
+    /// Each with its line.
+    pub fn tests(&self) -> impl Iterator<Item = (u64, &test::Test)> {
+        self.schema.tests.iter().map(|test| (test.referenced.line(), &test.value))
+    }
+
+    /// `params` go over the rule's own.
+    pub fn compile(&self, params: &Params) -> Result<Rule, String> {
+        compile::rule(self, params)
+    }
+}
+
+pub struct Rule {
+    pub name: String,
+    pub summary: String,
+    pub params: Json,
+    pub subject: Vec<Kind>,
+    pub suspect: Option<Expression>,
+    pub track: Option<Expression>,
+    pub lets: Vec<(String, Let)>,
+    /// `None` for a rule that only says who waits for whom.
+    pub stuck: Option<Expression>,
+    /// `for`.
+    pub patience: Duration,
+    pub since: Option<Expression>,
+    pub progress: Option<Expression>,
+    pub waits: Vec<Wait>,
+    pub steps: Vec<Step>,
+    pub healed: Healed,
+    pub settle: Duration,
+    pub afterwards: Option<Template>,
+    pub manual: Option<Template>,
+    pub advice: Option<Template>,
+}
+
+pub enum Let {
+    Value(Expression),
+    Lookup(Box<Lookup>),
+}
+
+pub struct Lookup {
+    pub kinds: Vec<Kind>,
+    pub namespace: Option<Expression>,
+    pub all_namespaces: bool,
+    /// Files that hold no object of a kind count as proof that there is none.
+    pub optional: bool,
+    pub name: Option<Expression>,
+    pub labels: Option<Expression>,
+    pub filter: Option<Expression>,
+}
+
+pub struct Wait {
+    pub each: Option<Expression>,
+    pub when: Option<Expression>,
+    pub who: Node,
+    pub awaited: Node,
+    pub because: Template,
+}
+
+pub enum Node {
+    Objects(Expression),
+    /// With a kind, `name` names an object that does not exist; without, it describes something.
+    Missing { name: Template, kind: Option<Kind>, namespace: Option<Expression> },
+}
+
+pub enum Healed {
+    NotStuck,
+    Gone,
+    When(Expression),
+}
+
+pub struct Step {
+    pub when: Option<Expression>,
+    /// `None` is never safe.
+    pub safe: Option<Expression>,
+    pub say: Option<Template>,
+    pub warn: Option<Template>,
+    pub commit: Option<Template>,
+    pub mitigated: Option<Expression>,
+    pub within: Duration,
+    pub writes: Vec<WriteRule>,
+}
+
+pub struct WriteRule {
+    pub action: Action,
+    pub each: Expression,
+    pub target: Option<Expression>,
+    /// All that the target can be. RBAC is computed from this, and the plan is held to it.
+    pub kinds: BTreeSet<Kind>,
+    pub detail: Detail,
+}
+
+pub enum Detail {
+    None,
+    Annotations(Vec<String>),
+    Helper(Box<HelperRule>),
+    Edit(Box<Edit>),
+}
+
+pub struct HelperRule {
+    pub tolerations: Option<Expression>,
+    pub node_selector: Option<Expression>,
+    pub fs_groups: Option<Expression>,
+}
+
+pub struct Edit {
+    pub path: Path,
+    /// One for each text in the path.
+    pub texts: Vec<Template>,
+    pub value: EditValue,
+    pub until_pods_gone: bool,
+}
+
+pub enum EditValue {
+    Set(Expression),
+    Append(Expression),
+    Remove,
+}
+
+impl Rule {
+    /// What `suspect` and `track` see.
+    pub fn scope(&self, subject: &Object, now: Timestamp) -> Scope {
+        Scope::new(now).with("self", subject).with("params", &self.params)
+    }
+
+    /// An object on which `suspect` fails is a suspect, so that the failure is seen.
+    pub fn suspects(&self, object: &Object, now: Timestamp) -> bool {
+        self.suspect.as_ref().is_none_or(|suspect| self.scope(object, now).test(suspect, None).unwrap_or(true))
+    }
+
+    pub fn lookups(&self) -> impl Iterator<Item = &Lookup> {
+        self.lets.iter().filter_map(|(_, binding)| match binding {
+            Let::Lookup(lookup) => Some(lookup.as_ref()),
+            Let::Value(_) => None,
+        })
+    }
+
+    pub fn writes(&self) -> impl Iterator<Item = &WriteRule> {
+        self.steps.iter().flat_map(|step| &step.writes)
+    }
+
+    /// A step by its place in the ladder, from 1.
+    pub fn step(&self, number: usize) -> Option<&Step> {
+        self.steps.get(number.checked_sub(1)?)
+    }
+}

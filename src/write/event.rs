@@ -1,0 +1,32 @@
+//! Events on a subject, for the team that owns it.
+
+use http::Method;
+use jiff::Timestamp;
+use serde_json::json;
+
+use crate::cluster::{Api, Failure, Resource};
+use crate::incident::gate::{Notice, Permit};
+use crate::text;
+
+/// What the API server takes for an Event's note.
+const LONGEST: usize = 1024;
+
+pub async fn publish(api: &Api, notice: Permit<Notice>, is_warning: bool, reason: &str, message: &str) -> Result<(), Failure> {
+    let Notice(subject, namespace) = &*notice;
+    let now = format!("{:.0}", Timestamp::now());
+    let event = json!({
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"generateName": "unwedge-"},
+        "involvedObject": subject,
+        "type": if is_warning { "Warning" } else { "Normal" },
+        "reason": reason,
+        "message": text::shorten(&text::printable(message), LONGEST),
+        "source": {"component": "unwedge"},
+        "reportingComponent": "unwedge",
+        "firstTimestamp": now,
+        "lastTimestamp": now,
+        "count": 1,
+    });
+    api.send(Method::POST, &Resource::known("v1", "Event", true).collection(namespace), &event).await.map(drop)
+}

@@ -1,0 +1,21 @@
+//! `evict` and `delete`: never forced, and only of the very object that was judged.
+
+use http::Method;
+use serde_json::json;
+
+use crate::cluster::{Api, Failure};
+use crate::incident::gate::{Order, Permit};
+use crate::object::Object;
+
+pub async fn evict(api: &Api, path: &str, order: &Permit<Order>, pod: &Object) -> Result<(), Failure> {
+    // The server marks a pod before it evicts it, which would fail a precondition on the version.
+    let options = json!({"preconditions": {"uid": order.write.target.uid}});
+    let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod.name(), "namespace": pod.namespace()}, "deleteOptions": options});
+    api.send(Method::POST, &format!("{path}/eviction"), &eviction).await.map(drop)
+}
+
+pub async fn delete(api: &Api, path: &str, order: &Permit<Order>, target: &Object) -> Result<(), Failure> {
+    // By default a Job would leave its pods behind.
+    let options = json!({"propagationPolicy": "Background", "preconditions": {"uid": order.write.target.uid, "resourceVersion": target.version()}});
+    api.send(Method::DELETE, path, &options).await.map(drop)
+}
