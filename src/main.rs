@@ -1,2 +1,11 @@
-mod config; mod diagnose; mod object; mod plan; mod rule; mod text; mod incident; mod cluster; mod write; mod engine;
+mod cluster;
+mod config;
+mod diagnose;
+mod engine;
+mod incident;
+mod object;
+mod plan;
+mod rule;
+mod text;
+mod write;
 fn main() {}

@@ -10,10 +10,7 @@ async fn lab(options: PlaneOptions) -> Lab {
 }
 
 fn api_only() -> PlaneOptions {
-    PlaneOptions {
-        api_only: true,
-        ..PlaneOptions::default()
-    }
+    PlaneOptions { api_only: true, ..PlaneOptions::default() }
 }
 
 #[tokio::test]
@@ -22,15 +19,9 @@ async fn without_the_incident_crd_the_daemon_says_how_to_install_it_and_scan_sti
     unwedge.account.apply_rbac(unwedge.rbac().await).await;
 
     for command in ["run", "incidents"] {
-        unwedge
-            .cli_as(&unwedge.account.kubeconfig, &[command])
-            .await
-            .fails_with(&["Incident", "unwedge crd"]);
+        unwedge.cli_as(&unwedge.account.kubeconfig, &[command]).await.fails_with(&["Incident", "unwedge crd"]);
     }
-    unwedge
-        .cli_as(&unwedge.account.kubeconfig, &["scan", "-A"])
-        .await
-        .exits(0);
+    unwedge.cli_as(&unwedge.account.kubeconfig, &["scan", "-A"]).await.exits(0);
 }
 
 #[tokio::test]
@@ -40,27 +31,15 @@ async fn outage_shows_in_watch_up_and_readiness_but_not_in_health() {
     let mut daemon = unwedge.run().await;
     let watches = async |up: f64| {
         for resource in ["namespaces", "persistentvolumeclaims"] {
-            let reported = async || {
-                daemon
-                    .metric("unwedge_watch_up", &[("resource", resource)])
-                    .await
-                    == Some(up)
-            };
-            until(
-                &format!("the watch of {resource} is reported as {up}"),
-                reported,
-            )
-            .await;
+            let reported = async || daemon.metric("unwedge_watch_up", &[("resource", resource)]).await == Some(up);
+            until(&format!("the watch of {resource} is reported as {up}"), reported).await;
         }
     };
     watches(1.0).await;
 
     lab.plane.stop_api_server();
     watches(0.0).await;
-    until("it is unready", async || {
-        daemon.http("/readyz").await.unwrap().0 == 503
-    })
-    .await;
+    until("it is unready", async || daemon.http("/readyz").await.unwrap().0 == 503).await;
     assert_eq!(daemon.http("/healthz").await.unwrap().0, 200);
 
     lab.plane.start_api_server().await;
@@ -74,49 +53,22 @@ async fn outage_shows_in_watch_up_and_readiness_but_not_in_health() {
 async fn default_rules_wake_and_heal_when_their_operators_are_installed_later() {
     let lab = lab(PlaneOptions::default()).await;
     let _kubelet = kubelet::start(&lab).await;
-    let unwedge = lab
-        .install(json!({"rules": {"*": {"for": "1s", "settle": "1s"}}}))
-        .await;
+    let unwedge = lab.install(json!({"rules": {"*": {"for": "1s", "settle": "1s"}}})).await;
     let daemon = unwedge.run().await;
     until("the daemon leads", async || daemon.leads().await).await;
 
-    lab.ensure_crd(crds::small(
-        postgres_operator::API_VERSION,
-        "Cluster",
-        "clusters",
-    ))
-    .await;
-    lab.ensure_crd(crds::small(
-        harbor_status::API_VERSION,
-        "HarborCluster",
-        "harborclusters",
-    ))
-    .await;
-    lab.ensure_crd(crds::small(
-        harbor_status::DATABASE_API_VERSION,
-        "postgresql",
-        "postgresqls",
-    ))
-    .await;
+    lab.ensure_crd(crds::small(postgres_operator::API_VERSION, "Cluster", "clusters")).await;
+    lab.ensure_crd(crds::small(harbor_status::API_VERSION, "HarborCluster", "harborclusters")).await;
+    lab.ensure_crd(crds::small(harbor_status::DATABASE_API_VERSION, "postgresql", "postgresqls")).await;
     let namespace = lab.namespace("app", "fix").await;
     let deadlock = Deadlock::stage(&lab, &namespace).await;
     let stale = StaleStatus::stage(&lab, &namespace, &namespace, Refresh::OnEvent).await;
 
-    unwedge
-        .reaches("pvc-resize-deadlock", &deadlock.claim, "Healed")
-        .await;
-    unwedge
-        .reaches("harbor-database-status-stale", &stale.harbor, "Healed")
-        .await;
+    unwedge.reaches("pvc-resize-deadlock", &deadlock.claim, "Healed").await;
+    unwedge.reaches("harbor-database-status-stale", &stale.harbor, "Healed").await;
     deadlock.ends(&lab.api).await;
     stale.ends(&lab.api).await;
-    until("the helper is gone", async || {
-        lab.helper_pods(&namespace).await.is_empty()
-    })
-    .await;
+    until("the helper is gone", async || lab.helper_pods(&namespace).await.is_empty()).await;
     let refused = unwedge.audit().matching(|it| it.code == 403);
-    assert!(
-        refused.is_empty(),
-        "`unwedge rbac` grants too little: {refused:?}"
-    );
+    assert!(refused.is_empty(), "`unwedge rbac` grants too little: {refused:?}");
 }

@@ -38,89 +38,37 @@ impl Cases {
         let deadlock = Deadlock::stage(lab, &namespace("postgres").await).await;
 
         let operator = namespace("harbor-operator").await;
-        let stale = StaleStatus::stage(
-            lab,
-            &namespace("registry").await,
-            &operator,
-            Refresh::OnEvent,
-        )
-        .await;
+        let stale = StaleStatus::stage(lab, &namespace("registry").await, &operator, Refresh::OnEvent).await;
 
-        let split = ClassSplit::stage(
-            lab,
-            &namespace("harbor").await,
-            &namespace("two-operators").await,
-        )
-        .await;
+        let split = ClassSplit::stage(lab, &namespace("harbor").await, &namespace("two-operators").await).await;
         let fight = split.fight().await;
 
         let databases = namespace("mysql").await;
         let percona = PerconaOperator::start(lab, &databases).await;
-        let mysql = lab
-            .api
-            .apply(percona::cluster(&databases, "orders", Layout::Expose))
-            .await;
+        let mysql = lab.api.apply(percona::cluster(&databases, "orders", Layout::Expose)).await;
 
         // Last, since on older servers it stalls the garbage collector for everyone.
         conversion::issue_certificate(lab, &operator).await;
-        let crd = conversion::crd(
-            "demo.test",
-            "Chart",
-            &operator,
-            Some(conversion::PLACEHOLDER),
-        );
+        let crd = conversion::crd("demo.test", "Chart", &operator, Some(conversion::PLACEHOLDER));
         let crd = lab.api.apply(crd).await;
 
-        Self {
-            deadlock,
-            stale,
-            split,
-            crd,
-            mysql,
-            percona,
-            _stand_ins: [kubelet, fight],
-        }
+        Self { deadlock, stale, split, crd, mysql, percona, _stand_ins: [kubelet, fight] }
     }
 
     pub fn all(&self) -> [Case<'_>; 5] {
         [
-            (
-                RESIZE,
-                &self.deadlock.claim,
-                "a resize waits for a pod, and the operator for the resize",
-            ),
-            (
-                STALE_STATUS,
-                &self.stale.harbor,
-                "Harbor says its database is Creating, but it runs",
-            ),
-            (
-                CONVERSION,
-                &self.crd,
-                "a CRD still has the placeholder for its webhook's CA",
-            ),
-            (
-                SOURCE_RANGES,
-                &self.mysql,
-                "a rejected Service silently stops a database's backups",
-            ),
-            (
-                CLASS_SPLIT,
-                &self.split.harbor,
-                "two operators fight over one Harbor",
-            ),
+            (RESIZE, &self.deadlock.claim, "a resize waits for a pod, and the operator for the resize"),
+            (STALE_STATUS, &self.stale.harbor, "Harbor says its database is Creating, but it runs"),
+            (CONVERSION, &self.crd, "a CRD still has the placeholder for its webhook's CA"),
+            (SOURCE_RANGES, &self.mysql, "a rejected Service silently stops a database's backups"),
+            (CLASS_SPLIT, &self.split.harbor, "two operators fight over one Harbor"),
         ]
-        .map(|(rule, subject, story)| Case {
-            rule,
-            subject,
-            story,
-        })
+        .map(|(rule, subject, story)| Case { rule, subject, story })
     }
 
     /// Every built-in rule, with waits short enough to watch.
     pub fn config(&self) -> Value {
-        let operator_in =
-            |deployment: &Value| json!({"params": {"operatorNamespace": deployment.namespace()}});
+        let operator_in = |deployment: &Value| json!({"params": {"operatorNamespace": deployment.namespace()}});
         json!({"rules": {
             "*": {"for": "1s", "settle": "2s"},
             STALE_STATUS: operator_in(&self.stale.operator),
@@ -135,10 +83,7 @@ impl Cases {
             RESIZE => {
                 self.deadlock.ends(api).await;
                 let namespace = self.deadlock.claim.namespace();
-                until("the helper is gone", async || {
-                    lab.helper_pods(namespace).await.is_empty()
-                })
-                .await;
+                until("the helper is gone", async || lab.helper_pods(namespace).await.is_empty()).await;
                 "the claim has grown, the database's pod is ready, the helper is gone"
             }
             STALE_STATUS => {
@@ -148,27 +93,19 @@ impl Cases {
             CONVERSION => {
                 let ca = lab.plane.ca_bundle();
                 let repaired = |it: &Value| {
-                    conversion::bundle_of(it) == Some(&ca)
-                        && it.condition("Established")["status"] == "True"
+                    conversion::bundle_of(it) == Some(&ca) && it.condition("Established")["status"] == "True"
                 };
                 api.wait_for(&self.crd, "is repaired", repaired).await;
                 "the CRD has the real CA and is Established"
             }
             SOURCE_RANGES => {
-                let scheduled =
-                    async || matches!(self.percona.last_reconcile(&self.mysql), Some(Ok(_)));
+                let scheduled = async || matches!(self.percona.last_reconcile(&self.mysql), Some(Ok(_)));
                 until("backups are scheduled", scheduled).await;
                 "the Service is accepted and backups are scheduled"
             }
             CLASS_SPLIT => {
-                until("no child strays", async || {
-                    self.split.strays().await.is_empty()
-                })
-                .await;
-                api.wait_for(&self.split.old_operator, "is back", |it| {
-                    it["spec"]["replicas"] == OLD_REPLICAS
-                })
-                .await;
+                until("no child strays", async || self.split.strays().await.is_empty()).await;
+                api.wait_for(&self.split.old_operator, "is back", |it| it["spec"]["replicas"] == OLD_REPLICAS).await;
                 "every child is on its parent's class, the old operator has its replicas"
             }
             other => unreachable!("the demo stages no {other}"),

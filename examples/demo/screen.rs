@@ -15,8 +15,5 @@ pub fn say(text: &str) {
 
 /// A command with its real output.
 pub fn show(command: &str, outcome: Outcome) {
-    println!(
-        "\n$ {command}\n{}",
-        format!("{}{}", outcome.stdout, outcome.stderr).trim_end()
-    );
+    println!("\n$ {command}\n{}", format!("{}{}", outcome.stdout, outcome.stderr).trim_end());
 }

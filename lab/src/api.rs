@@ -43,39 +43,19 @@ type Answer<T = Value> = Result<T, ApiError>;
 impl Api {
     pub async fn connect(kubeconfig: &Path) -> Self {
         let file = Kubeconfig::read_from(kubeconfig).expect("cannot read the lab's kubeconfig");
-        let config =
-            kube::Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await;
+        let config = kube::Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await;
         let mut config = config.expect("the lab's kubeconfig is invalid");
         config.proxy_url = None;
         config.default_retry = false;
         let client = config.try_into().expect("cannot build a client");
-        Self {
-            client,
-            plurals: Arc::default(),
-        }
+        Self { client, plurals: Arc::default() }
     }
 
     /// Any request. An answer that is not JSON comes back as a string.
-    pub async fn request(
-        &self,
-        method: &str,
-        path: &str,
-        content_type: &str,
-        body: &Value,
-    ) -> Answer {
-        let failed = |code, cause: &dyn fmt::Display| ApiError {
-            code,
-            message: format!("{method} {path}: {cause}"),
-        };
-        let body = if body.is_null() {
-            Vec::new()
-        } else {
-            body.to_string().into_bytes()
-        };
-        let request = http::Request::builder()
-            .method(method)
-            .uri(path)
-            .header("content-type", content_type);
+    pub async fn request(&self, method: &str, path: &str, content_type: &str, body: &Value) -> Answer {
+        let failed = |code, cause: &dyn fmt::Display| ApiError { code, message: format!("{method} {path}: {cause}") };
+        let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
+        let request = http::Request::builder().method(method).uri(path).header("content-type", content_type);
         let request = request.body(body).map_err(|error| failed(0, &error))?;
         match tokio::time::timeout(PATIENCE, self.client.request_text(request)).await {
             Ok(Ok(text)) => Ok(serde_json::from_str(&text).unwrap_or(Value::String(text))),
@@ -95,16 +75,9 @@ impl Api {
             return Ok(plural.clone());
         }
         let served = self.read(&root(api_version)).await?;
-        let mut names = served["resources"]
-            .items()
-            .iter()
-            .filter(|it| it["kind"] == kind)
-            .map(|it| it["name"].text());
+        let mut names = served["resources"].items().iter().filter(|it| it["kind"] == kind).map(|it| it["name"].text());
         let plural = names.find(|name| !name.contains('/'));
-        let plural = plural.ok_or_else(|| ApiError {
-            code: 404,
-            message: format!("{key} is not served"),
-        })?;
+        let plural = plural.ok_or_else(|| ApiError { code: 404, message: format!("{key} is not served") })?;
         self.plurals.lock().unwrap().insert(key, plural.to_owned());
         Ok(plural.to_owned())
     }
@@ -118,12 +91,7 @@ impl Api {
     }
 
     async fn collection_of(&self, object: &Value) -> Answer<String> {
-        self.collection(
-            object["apiVersion"].text(),
-            object["kind"].text(),
-            object.namespace(),
-        )
-        .await
+        self.collection(object["apiVersion"].text(), object["kind"].text(), object.namespace()).await
     }
 
     /// A request to the object's path with `suffix`, such as `/status` or `?dryRun=All`.
@@ -135,30 +103,18 @@ impl Api {
         content_type: &str,
         body: &Value,
     ) -> Answer {
-        let path = format!(
-            "{}/{}{suffix}",
-            self.collection_of(object).await?,
-            object.name()
-        );
+        let path = format!("{}/{}{suffix}", self.collection_of(object).await?, object.name());
         self.request(method, &path, content_type, body).await
     }
 
     pub async fn try_create(&self, object: &Value) -> Answer {
-        self.request("POST", &self.collection_of(object).await?, JSON, object)
-            .await
+        self.request("POST", &self.collection_of(object).await?, JSON, object).await
     }
 
     /// Server-side apply as the field manager `lab`. Gives the stored object.
     pub async fn try_apply(&self, object: &Value) -> Answer {
         let query = "?fieldManager=lab&force=true";
-        self.request_to(
-            "PATCH",
-            object,
-            query,
-            "application/apply-patch+yaml",
-            object,
-        )
-        .await
+        self.request_to("PATCH", object, query, "application/apply-patch+yaml", object).await
     }
 
     pub async fn try_get(&self, object: &Value) -> Answer<Option<Value>> {
@@ -166,19 +122,9 @@ impl Api {
     }
 
     /// An empty `namespace` lists all of them.
-    pub async fn try_list(
-        &self,
-        api_version: &str,
-        kind: &str,
-        namespace: &str,
-    ) -> Answer<Vec<Value>> {
-        let list = self
-            .read(&self.collection(api_version, kind, namespace).await?)
-            .await?;
-        let typed = |item: &Value| {
-            item.clone()
-                .with(json!({"apiVersion": api_version, "kind": kind}))
-        };
+    pub async fn try_list(&self, api_version: &str, kind: &str, namespace: &str) -> Answer<Vec<Value>> {
+        let list = self.read(&self.collection(api_version, kind, namespace).await?).await?;
+        let typed = |item: &Value| item.clone().with(json!({"apiVersion": api_version, "kind": kind}));
         Ok(list["items"].items().iter().map(typed).collect())
     }
 
@@ -189,14 +135,7 @@ impl Api {
 
     /// Merges `status` into the status subresource.
     pub async fn try_patch_status(&self, object: &Value, status: Value) -> Answer {
-        self.request_to(
-            "PATCH",
-            object,
-            "/status",
-            MERGE,
-            &json!({"status": status}),
-        )
-        .await
+        self.request_to("PATCH", object, "/status", MERGE, &json!({"status": status})).await
     }
 
     /// `options` are DeleteOptions. An object that is already gone is no error.
@@ -231,37 +170,19 @@ impl Api {
 
     /// Sets an annotation, or removes it when `value` is null.
     pub async fn annotate(&self, object: &Value, key: &str, value: impl Into<Value>) -> Value {
-        self.patch(
-            object,
-            json!({"metadata": {"annotations": {key: value.into()}}}),
-        )
-        .await
+        self.patch(object, json!({"metadata": {"annotations": {key: value.into()}}})).await
     }
 
     pub async fn delete(&self, object: &Value) {
-        must(
-            self.try_delete(object, json!({"propagationPolicy": "Background"}))
-                .await,
-        );
+        must(self.try_delete(object, json!({"propagationPolicy": "Background"})).await);
     }
 
     /// Waits until the object (null while it does not exist) passes `test`, and gives it.
-    pub async fn wait_for(
-        &self,
-        object: &Value,
-        what: &str,
-        test: impl Fn(&Value) -> bool,
-    ) -> Value {
-        let found = poll(PATIENCE, async || {
-            Some(self.try_get(object).await.ok()?.unwrap_or_default()).filter(&test)
-        });
+    pub async fn wait_for(&self, object: &Value, what: &str, test: impl Fn(&Value) -> bool) -> Value {
+        let found = poll(PATIENCE, async || Some(self.try_get(object).await.ok()?.unwrap_or_default()).filter(&test));
         match found.await {
             Some(found) => found,
-            None => panic!(
-                "waited in vain until {} {what}; it is {:#}",
-                object.name(),
-                self.get(object).await
-            ),
+            None => panic!("waited in vain until {} {what}; it is {:#}", object.name(), self.get(object).await),
         }
     }
 
@@ -273,31 +194,17 @@ impl Api {
             answer => must(answer),
         };
         let spec = &crd["spec"];
-        let stored = spec["versions"]
-            .items()
-            .iter()
-            .find(|it| it["storage"] == true);
-        let api_version = format!(
-            "{}/{}",
-            spec["group"].text(),
-            stored.expect("no storage version")["name"].text()
-        );
+        let stored = spec["versions"].items().iter().find(|it| it["storage"] == true);
+        let api_version = format!("{}/{}", spec["group"].text(), stored.expect("no storage version")["name"].text());
         until(&format!("{} is served", crd.name()), async || {
-            self.try_list(&api_version, spec["names"]["kind"].text(), "")
-                .await
-                .is_ok()
+            self.try_list(&api_version, spec["names"]["kind"].text(), "").await.is_ok()
         })
         .await;
         crd
     }
 
     /// Every object of a kind, then each one again as it changes or goes. Outlasts a restart of the server.
-    pub async fn watch(
-        &self,
-        api_version: &str,
-        kind: &str,
-        namespace: &str,
-    ) -> BoxStream<'static, Value> {
+    pub async fn watch(&self, api_version: &str, kind: &str, namespace: &str) -> BoxStream<'static, Value> {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let resource = ApiResource {
             group: group.into(),
@@ -311,23 +218,13 @@ impl Api {
             _ => kube::Api::namespaced_with(self.client.clone(), namespace, &resource),
         };
         let types = json!({"apiVersion": api_version, "kind": kind});
-        let events = watcher(objects, watcher::Config::default())
-            .default_backoff()
-            .touched_objects();
-        events
-            .filter_map(move |event| {
-                std::future::ready(event.ok().map(|it| json!(it).with(types.clone())))
-            })
-            .boxed()
+        let events = watcher(objects, watcher::Config::default()).default_backoff().touched_objects();
+        events.filter_map(move |event| std::future::ready(event.ok().map(|it| json!(it).with(types.clone())))).boxed()
     }
 }
 
 fn root(api_version: &str) -> String {
-    let prefix = if api_version.contains('/') {
-        "apis"
-    } else {
-        "api"
-    };
+    let prefix = if api_version.contains('/') { "apis" } else { "api" };
     format!("/{prefix}/{api_version}")
 }
 

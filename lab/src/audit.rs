@@ -39,11 +39,7 @@ pub struct Request {
 impl Request {
     fn from(event: Value) -> Self {
         let target = &event["objectRef"];
-        let resource = format!(
-            "{}/{}",
-            target["resource"].text(),
-            target["subresource"].text()
-        );
+        let resource = format!("{}/{}", target["resource"].text(), target["subresource"].text());
         Self {
             verb: event["verb"].text().into(),
             resource: resource.trim_end_matches('/').into(),
@@ -74,14 +70,7 @@ impl Request {
 
 impl fmt::Debug for Request {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            verb,
-            resource,
-            namespace,
-            name,
-            code,
-            ..
-        } = self;
+        let Self { verb, resource, namespace, name, code, .. } = self;
         let dry_run = if self.dry_run { " (dry run)" } else { "" };
         write!(out, "{verb} {resource} {namespace}/{name}{dry_run}: {code}")
     }
@@ -98,11 +87,7 @@ impl Audit {
     /// Starts at the log's present end.
     pub(crate) fn new(log: PathBuf, user: &str) -> Self {
         let end = log.metadata().map_or(0, |it| it.len());
-        Self {
-            log,
-            user: user.into(),
-            read: Mutex::new((end, Vec::new())),
-        }
+        Self { log, user: user.into(), read: Mutex::new((end, Vec::new())) }
     }
 
     /// Every request, in order. A watch appears when it starts and again when it ends.
@@ -113,8 +98,7 @@ impl Audit {
     pub fn matching(&self, wanted: impl Fn(&Request) -> bool) -> Vec<Request> {
         let (offset, requests) = &mut *self.read.lock().unwrap();
         let mut log = BufReader::new(File::open(&self.log).expect("cannot open the audit log"));
-        log.seek(SeekFrom::Start(*offset))
-            .expect("cannot read the audit log");
+        log.seek(SeekFrom::Start(*offset)).expect("cannot read the audit log");
         let mut line = Vec::new();
         while log.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
             *offset += line.len() as u64;
@@ -141,8 +125,6 @@ impl Audit {
 
     /// The writes that landed in one namespace, without Events.
     pub fn changes_in(&self, namespace: &str) -> Vec<Request> {
-        self.matching(|it| {
-            it.is_write() && it.landed() && it.namespace == namespace && it.resource != "events"
-        })
+        self.matching(|it| it.is_write() && it.landed() && it.namespace == namespace && it.resource != "events")
     }
 }

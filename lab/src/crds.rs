@@ -10,13 +10,15 @@ use crate::{Json, Lab, object, yaml};
 /// A namespaced CRD with a status subresource that accepts any field.
 pub fn small(api_version: &str, kind: &str, plural: &str) -> Value {
     let (group, version) = api_version.split_once('/').expect("a CRD needs a group");
-    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", &format!("{plural}.{group}")).with(json!({"spec": {
-        "group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
-        "versions": [{
-            "name": version, "served": true, "storage": true, "subresources": {"status": {}},
-            "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
-        }],
-    }}))
+    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", &format!("{plural}.{group}")).with(
+        json!({"spec": {
+            "group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
+            "versions": [{
+                "name": version, "served": true, "storage": true, "subresources": {"status": {}},
+                "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+            }],
+        }}),
+    )
 }
 
 /// The folder of upstream CRDs beside the checkout, where there is one.
@@ -27,8 +29,7 @@ pub fn real_folder() -> Option<PathBuf> {
 /// An upstream CRD exactly as shipped, such as `harborclusters.goharbor.io`.
 pub fn real(name: &str) -> Option<Value> {
     let path = real_folder()?.join(format!("{name}.yaml"));
-    let text = std::fs::read_to_string(&path)
-        .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
     Some(yaml(&text))
 }
 
@@ -50,9 +51,7 @@ impl Lab {
         let name = small.name().to_owned();
         self.install_once(&name, || {
             real_without_conversion(&name).unwrap_or_else(|| {
-                announce(&format!(
-                    "skipped the real CRD {name}, which is not in ../shared/crds; using a small one"
-                ));
+                announce(&format!("skipped the real CRD {name}, which is not in ../shared/crds; using a small one"));
                 small
             })
         })
@@ -60,15 +59,7 @@ impl Lab {
     }
 
     async fn install_once(&self, name: &str, crd: impl FnOnce() -> Value) {
-        let once = self
-            .plane
-            .crds
-            .lock()
-            .unwrap()
-            .entry(name.into())
-            .or_default()
-            .clone();
-        once.get_or_init(async || drop(self.api.install_crd(crd()).await))
-            .await;
+        let once = self.plane.crds.lock().unwrap().entry(name.into()).or_default().clone();
+        once.get_or_init(async || drop(self.api.install_crd(crd()).await)).await;
     }
 }

@@ -36,9 +36,7 @@ impl Https {
     where
         Handling: Future<Output = io::Result<Reply>> + Send + 'static,
     {
-        let listener = TcpListener::bind("127.0.0.1:0")
-            .await
-            .expect("no free port");
+        let listener = TcpListener::bind("127.0.0.1:0").await.expect("no free port");
         let url = format!("https://{}", listener.local_addr().expect("no address"));
         let tls = TlsAcceptor::from(plane.server_tls());
         let service = service_fn(move |request: Request<Incoming>| {
@@ -56,25 +54,17 @@ impl Https {
                 let (handshake, service) = (tls.accept(stream), service.clone());
                 connections.spawn(async move {
                     let stream = TokioIo::new(handshake.await.ok()?);
-                    http1::Builder::new()
-                        .serve_connection(stream, service)
-                        .await
-                        .ok()
+                    http1::Builder::new().serve_connection(stream, service).await.ok()
                 });
                 while connections.try_join_next().is_some() {}
             }
         });
-        Self {
-            url,
-            _accepting: accepting,
-        }
+        Self { url, _accepting: accepting }
     }
 }
 
 pub fn whole(bytes: Bytes) -> Body {
-    Full::new(bytes)
-        .map_err(|never| match never {})
-        .boxed_unsync()
+    Full::new(bytes).map_err(|never| match never {}).boxed_unsync()
 }
 
 pub fn json_reply(code: u16, body: &Value) -> io::Result<Reply> {

@@ -10,8 +10,7 @@ use std::sync::LazyLock;
 
 // The kernel closes a dead owner's pipes even after `kill -9`, which ends these reads.
 const HOLD_GROUP: &str = "read -r _; sleep 10";
-const SWEEP: &str =
-    r#"trap '' HUP INT TERM; read -r _; kill -9 "-$1"; rm -rf "$2" || { sleep 1; rm -rf "$2"; }"#;
+const SWEEP: &str = r#"trap '' HUP INT TERM; read -r _; kill -9 "-$1"; rm -rf "$2" || { sleep 1; rm -rf "$2"; }"#;
 
 struct Janitor {
     folder: PathBuf,
@@ -25,10 +24,7 @@ static JANITOR: LazyLock<Janitor> =
 impl Janitor {
     fn hire() -> io::Result<Self> {
         let lock = take_turn()?;
-        let folder = tempfile::Builder::new()
-            .prefix("unwedge-lab-")
-            .tempdir()?
-            .keep();
+        let folder = tempfile::Builder::new().prefix("unwedge-lab-").tempdir()?.keep();
         let group_leader = shell(HOLD_GROUP).spawn()?;
         let sweeper = shell(SWEEP)
             .arg(group_leader.id().to_string())
@@ -36,11 +32,7 @@ impl Janitor {
             // The sweeper inherits the lock, so the next lab starts only once this one is gone.
             .stdout(lock)
             .spawn()?;
-        Ok(Self {
-            folder,
-            group_leader,
-            _sweeper: sweeper,
-        })
+        Ok(Self { folder, group_leader, _sweeper: sweeper })
     }
 }
 
@@ -48,10 +40,7 @@ impl Janitor {
 fn shell(script: &str) -> Command {
     let mut command = Command::new("sh");
     command.args(["-c", script, "unwedge-lab"]).process_group(0);
-    command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     command
 }
 
@@ -62,10 +51,7 @@ fn take_turn() -> io::Result<File> {
     match lock.try_lock() {
         Ok(()) => {}
         Err(TryLockError::WouldBlock) => {
-            crate::plane::announce(&format!(
-                "waiting for the lab that holds {}",
-                path.display()
-            ));
+            crate::plane::announce(&format!("waiting for the lab that holds {}", path.display()));
             lock.lock()?;
         }
         Err(TryLockError::Error(error)) => return Err(error),
@@ -75,9 +61,7 @@ fn take_turn() -> io::Result<File> {
 
 /// A new folder that goes with the lab.
 pub fn folder(prefix: &str) -> PathBuf {
-    let folder = tempfile::Builder::new()
-        .prefix(prefix)
-        .tempdir_in(&JANITOR.folder);
+    let folder = tempfile::Builder::new().prefix(prefix).tempdir_in(&JANITOR.folder);
     folder.expect("cannot create a folder in the lab").keep()
 }
 
@@ -85,10 +69,7 @@ pub fn folder(prefix: &str) -> PathBuf {
 pub fn command(program: &Path) -> Command {
     let mut command = Command::new(program);
     command.process_group(JANITOR.group_leader.id().cast_signed());
-    command
-        .env_clear()
-        .env("HOME", &JANITOR.folder)
-        .stdin(Stdio::null());
+    command.env_clear().env("HOME", &JANITOR.folder).stdin(Stdio::null());
     for kept in ["PATH", "LD_LIBRARY_PATH", "LLVM_PROFILE_FILE"] {
         command.envs(std::env::var_os(kept).map(|value| (kept, value)));
     }

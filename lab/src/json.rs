@@ -12,10 +12,7 @@ pub fn object(api_version: &str, kind: &str, namespace: &str, name: &str) -> Val
 }
 
 pub fn yaml(text: &str) -> Value {
-    yaml_documents(text)
-        .into_iter()
-        .next()
-        .expect("the YAML holds no document")
+    yaml_documents(text).into_iter().next().expect("the YAML holds no document")
 }
 
 pub fn yaml_documents(text: &str) -> Vec<Value> {
@@ -55,10 +52,7 @@ impl Json for Value {
 
     fn condition(&self, kind: &str) -> &Value {
         let conditions = self["status"]["conditions"].items();
-        conditions
-            .iter()
-            .find(|it| it["type"] == kind)
-            .unwrap_or(&Value::Null)
+        conditions.iter().find(|it| it["type"] == kind).unwrap_or(&Value::Null)
     }
 
     fn as_owner(&self) -> Value {

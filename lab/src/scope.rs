@@ -28,55 +28,33 @@ impl Lab {
     pub async fn on(plane: Arc<Plane>, binary: impl Into<PathBuf>) -> Self {
         static COUNT: AtomicUsize = AtomicUsize::new(1);
         let prefix = format!("t{}-", COUNT.fetch_add(1, Ordering::Relaxed));
-        Self {
-            api: plane.api().await,
-            plane,
-            folder: janitor::folder(&prefix),
-            prefix,
-            binary: binary.into(),
-        }
+        Self { api: plane.api().await, plane, folder: janitor::folder(&prefix), prefix, binary: binary.into() }
     }
 
     /// Creates a namespace that is ready for pods, and gives its whole name. An empty `mode` sets no annotation.
     pub async fn namespace(&self, suffix: &str, mode: &str) -> String {
         let name = format!("{}{suffix}", self.prefix);
-        let annotations = if mode.is_empty() {
-            json!({})
-        } else {
-            json!({"unwedge.io/mode": mode})
-        };
-        let namespace = object("v1", "Namespace", "", &name)
-            .with(json!({"metadata": {"annotations": annotations}}));
+        let annotations = if mode.is_empty() { json!({}) } else { json!({"unwedge.io/mode": mode}) };
+        let namespace = object("v1", "Namespace", "", &name).with(json!({"metadata": {"annotations": annotations}}));
         self.api.apply(namespace).await;
-        self.api
-            .apply(object("v1", "ServiceAccount", &name, "default"))
-            .await;
+        self.api.apply(object("v1", "ServiceAccount", &name, "default")).await;
         name
     }
 
     /// Sets an annotation of a namespace, or removes it when `value` is null.
     pub async fn annotate_namespace(&self, namespace: &str, key: &str, value: impl Into<Value>) {
-        self.api
-            .annotate(&object("v1", "Namespace", "", namespace), key, value)
-            .await;
+        self.api.annotate(&object("v1", "Namespace", "", namespace), key, value).await;
     }
 
     pub async fn set_mode(&self, namespace: &str, mode: &str) {
-        self.annotate_namespace(namespace, "unwedge.io/mode", mode)
-            .await;
+        self.annotate_namespace(namespace, "unwedge.io/mode", mode).await;
     }
 
     /// The 34 of Kubernetes 1.34.3.
     pub async fn minor_version(&self) -> u32 {
-        let version = self
-            .api
-            .read("/version")
-            .await
-            .expect("the API server does not answer");
+        let version = self.api.read("/version").await.expect("the API server does not answer");
         let minor = version["gitVersion"].text().split('.').nth(1);
-        minor
-            .and_then(|it| it.parse().ok())
-            .expect("the server has no version")
+        minor.and_then(|it| it.parse().ok()).expect("the server has no version")
     }
 
     pub async fn account(&self, namespace: &str, name: &str) -> Account {
@@ -103,8 +81,6 @@ impl Lab {
     }
 
     pub async fn kubectl(&self, args: &[&str]) -> Outcome {
-        Process::spawn(self.plane.kubectl().args(args))
-            .finish()
-            .await
+        Process::spawn(self.plane.kubectl().args(args)).finish().await
     }
 }

@@ -18,10 +18,7 @@ pub struct Terminal {
 impl Terminal {
     pub fn spawn(command: &mut Command) -> Self {
         let (keyboard, input) = open().expect("cannot open a pseudo-terminal");
-        Self {
-            process: Process::spawn(command.stdin(input)),
-            keyboard,
-        }
+        Self { process: Process::spawn(command.stdin(input)), keyboard }
     }
 
     /// Waits until the command asks for a yes or a no, and gives all that it has printed.
@@ -40,8 +37,6 @@ fn open() -> io::Result<(File, File)> {
     let keyboard = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
     grantpt(&keyboard)?;
     unlockpt(&keyboard)?;
-    let input = File::open(OsStr::from_bytes(
-        ptsname(&keyboard, Vec::new())?.as_bytes(),
-    ))?;
+    let input = File::open(OsStr::from_bytes(ptsname(&keyboard, Vec::new())?.as_bytes()))?;
     Ok((keyboard.into(), input))
 }

@@ -15,14 +15,8 @@ pub async fn eventually<T>(what: &str, look: impl AsyncFnMut() -> Option<T>) -> 
     eventually_within(PATIENCE, what, look).await
 }
 
-pub async fn eventually_within<T>(
-    limit: Duration,
-    what: &str,
-    look: impl AsyncFnMut() -> Option<T>,
-) -> T {
-    poll(limit, look)
-        .await
-        .unwrap_or_else(|| panic!("waited {limit:?} in vain until {what}"))
+pub async fn eventually_within<T>(limit: Duration, what: &str, look: impl AsyncFnMut() -> Option<T>) -> T {
+    poll(limit, look).await.unwrap_or_else(|| panic!("waited {limit:?} in vain until {what}"))
 }
 
 /// Waits until `holds` is true.
@@ -33,16 +27,10 @@ pub async fn until(what: &str, mut holds: impl AsyncFnMut() -> bool) {
 /// Fails as soon as `holds` is false within `time`.
 pub async fn stays(time: Duration, what: &str, mut holds: impl AsyncFnMut() -> bool) {
     let broke = poll(time, async || (!holds().await).then_some(())).await;
-    assert!(
-        broke.is_none(),
-        "it did not stay true for {time:?} that {what}"
-    );
+    assert!(broke.is_none(), "it did not stay true for {time:?} that {what}");
 }
 
-pub(crate) async fn poll<T>(
-    limit: Duration,
-    mut look: impl AsyncFnMut() -> Option<T>,
-) -> Option<T> {
+pub(crate) async fn poll<T>(limit: Duration, mut look: impl AsyncFnMut() -> Option<T>) -> Option<T> {
     let start = Instant::now();
     loop {
         let found = look().await;

@@ -53,8 +53,12 @@ impl Failure {
 impl From<Failure> for Refusal {
     fn from(failure: Failure) -> Self {
         match failure.status {
-            _ if failure.lacks_permission() => Self::new(Code::Forbidden, format!("{failure}; `unwedge rbac` prints the rights that are needed")),
-            Some(401) => Self::unknown("the API server does not accept these credentials; log in again, or choose others with --context"),
+            _ if failure.lacks_permission() => {
+                Self::new(Code::Forbidden, format!("{failure}; `unwedge rbac` prints the rights that are needed"))
+            }
+            Some(401) => Self::unknown(
+                "the API server does not accept these credentials; log in again, or choose others with --context",
+            ),
             _ => Self::unknown(failure.message),
         }
     }
@@ -67,25 +71,35 @@ fn root_cause(error: &(dyn Error + 'static)) -> String {
 impl Api {
     pub async fn connect(kubeconfig: Option<&Path>, context: Option<&str>, timeout: Duration) -> Result<Self, String> {
         let read = kubeconfig.map_or_else(Kubeconfig::read, Kubeconfig::read_from);
-        let nothing_named = kubeconfig.is_none() && context.is_none() && std::env::var_os("KUBECONFIG").is_none_or(|value| value.is_empty());
+        let nothing_named = kubeconfig.is_none()
+            && context.is_none()
+            && std::env::var_os("KUBECONFIG").is_none_or(|value| value.is_empty());
         let in_pod = read.is_err() && nothing_named && std::env::var_os("KUBERNETES_SERVICE_HOST").is_some();
         let mut config = match read {
-            _ if in_pod => kube::Config::incluster().map_err(|error| format!("cannot use the pod's service account ({error}); mount its token"))?,
+            _ if in_pod => kube::Config::incluster()
+                .map_err(|error| format!("cannot use the pod's service account ({error}); mount its token"))?,
             Err(error) => {
                 // A parse error may quote the file, and with it a token.
                 let cause = error.to_string();
-                return Err(format!("no usable kubeconfig ({}); name one with --kubeconfig or KUBECONFIG", cause.lines().next().unwrap_or_default()));
+                return Err(format!(
+                    "no usable kubeconfig ({}); name one with --kubeconfig or KUBECONFIG",
+                    cause.lines().next().unwrap_or_default()
+                ));
             }
             Ok(file) => {
                 let options = KubeConfigOptions { context: context.map(str::to_owned), ..KubeConfigOptions::default() };
                 let config = kube::Config::from_custom_kubeconfig(file, &options).await;
-                config.map_err(|error| format!("cannot use the kubeconfig ({error}); choose a context with --context"))?
+                config
+                    .map_err(|error| format!("cannot use the kubeconfig ({error}); choose a context with --context"))?
             }
         };
         // kube would send a write again after a 503 or 504, which may have landed.
         config.default_retry = false;
         config.connect_timeout = Some(timeout);
-        config.headers.push((header::USER_AGENT, header::HeaderValue::from_static(concat!("unwedge/", env!("CARGO_PKG_VERSION")))));
+        config.headers.push((
+            header::USER_AGENT,
+            header::HeaderValue::from_static(concat!("unwedge/", env!("CARGO_PKG_VERSION"))),
+        ));
         let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
         let client = kube::Client::try_from(config).map_err(|error| format!("cannot use the kubeconfig: {error}"))?;
         Ok(Self { client, timeout, server, in_pod })
@@ -114,7 +128,9 @@ impl Api {
         loop {
             tries += 1;
             match self.call(Method::GET, path, (header::ACCEPT, accept), Vec::new()).await {
-                Err(Failure { retry_after: Some(pause), .. }) if tries < 3 && pause <= self.timeout => tokio::time::sleep(pause).await,
+                Err(Failure { retry_after: Some(pause), .. }) if tries < 3 && pause <= self.timeout => {
+                    tokio::time::sleep(pause).await
+                }
                 answer => return answer,
             }
         }
@@ -130,15 +146,30 @@ impl Api {
 
     async fn write(&self, method: Method, path: &str, content_type: &str, body: &Value) -> Result<Json, Failure> {
         // The server gives up when we do, so that a write cannot land much later.
-        let mut path = format!("{path}{}timeout={}", if path.contains('?') { '&' } else { '?' }, duration::exact(self.timeout));
+        let mut path =
+            format!("{path}{}timeout={}", if path.contains('?') { '&' } else { '?' }, duration::exact(self.timeout));
         if method != Method::DELETE {
             path += "&fieldManager=unwedge";
         }
         self.call(method, &path, (header::CONTENT_TYPE, content_type), body.to_string().into_bytes()).await
     }
 
-    async fn call(&self, method: Method, path: &str, (name, value): (header::HeaderName, &str), body: Vec<u8>) -> Result<Json, Failure> {
-        let unreachable = |cause: String| Failure::new(None, format!("cannot reach the API server at {} ({cause}); check the network, --kubeconfig and --context", self.server));
+    async fn call(
+        &self,
+        method: Method,
+        path: &str,
+        (name, value): (header::HeaderName, &str),
+        body: Vec<u8>,
+    ) -> Result<Json, Failure> {
+        let unreachable = |cause: String| {
+            Failure::new(
+                None,
+                format!(
+                    "cannot reach the API server at {} ({cause}); check the network, --kubeconfig and --context",
+                    self.server
+                ),
+            )
+        };
         let request = Request::builder().method(method).uri(path).header(name, value).body(body.into());
         let request = request.map_err(|error| Failure::new(Some(400), format!("cannot request {path}: {error}")))?;
         let exchange = async {
@@ -146,7 +177,9 @@ impl Api {
             Ok::<_, kube::Error>((head, body.collect().await?.to_bytes()))
         };
         let answer = tokio::time::timeout(self.timeout, exchange).await;
-        let (head, body) = answer.map_err(|_| unreachable(format!("no answer in {}", duration::exact(self.timeout))))?.map_err(|error| unreachable(root_cause(&error)))?;
+        let (head, body) = answer
+            .map_err(|_| unreachable(format!("no answer in {}", duration::exact(self.timeout))))?
+            .map_err(|error| unreachable(root_cause(&error)))?;
         let json = Json::parse(body.clone());
         if head.status.is_success() {
             return json.map_err(|error| unreachable(format!("its answer is not JSON: {error}")));
@@ -156,7 +189,10 @@ impl Api {
             message => message.to_owned(),
         };
         let seconds = head.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        Err(Failure { retry_after: seconds.map(Duration::from_secs), ..Failure::new(Some(head.status.as_u16()), message) })
+        Err(Failure {
+            retry_after: seconds.map(Duration::from_secs),
+            ..Failure::new(Some(head.status.as_u16()), message)
+        })
     }
 }
 

@@ -101,14 +101,28 @@ impl Discovery {
             return Ok(kind);
         }
         let group = Kind::named(word).group.to_lowercase();
-        let versions = self.versions(api, Some(group.as_str()).filter(|group| !group.is_empty()), ABSENCE_HOLDS).await?;
-        let lists: Vec<_> = stream::iter(&versions).map(|version| self.resources(api, version, ABSENCE_HOLDS)).buffered(8).collect().await;
-        let mut kinds: Vec<&Kind> = lists.iter().flatten().flatten().filter(|resource| resource.answers_to(word)).map(|resource| &resource.kind).collect();
+        let versions =
+            self.versions(api, Some(group.as_str()).filter(|group| !group.is_empty()), ABSENCE_HOLDS).await?;
+        let lists: Vec<_> = stream::iter(&versions)
+            .map(|version| self.resources(api, version, ABSENCE_HOLDS))
+            .buffered(8)
+            .collect()
+            .await;
+        let mut kinds: Vec<&Kind> = lists
+            .iter()
+            .flatten()
+            .flatten()
+            .filter(|resource| resource.answers_to(word))
+            .map(|resource| &resource.kind)
+            .collect();
         kinds.dedup();
         match kinds.as_slice() {
             [only] => Ok((*only).clone()),
             [] => Err(Refusal::unknown(format!("the server has no kind {word:?}; `kubectl api-resources` lists them"))),
-            _ => Err(Refusal::unknown(format!("{word:?} can mean {}; write one of those", crate::text::join(kinds.iter().map(|kind| kind.typed()), " or ")))),
+            _ => Err(Refusal::unknown(format!(
+                "{word:?} can mean {}; write one of those",
+                crate::text::join(kinds.iter().map(|kind| kind.typed()), " or ")
+            ))),
         }
     }
 
@@ -120,10 +134,18 @@ impl Discovery {
         let document = self.document(api, "/apis", oldest).await?;
         if !matches!(document.get("groups"), Json::List(_)) {
             self.forget();
-            return Err(Refusal::unknown(format!("{} does not answer as a Kubernetes API server; check --kubeconfig and --context", api.server)));
+            return Err(Refusal::unknown(format!(
+                "{} does not answer as a Kubernetes API server; check --kubeconfig and --context",
+                api.server
+            )));
         }
         let mut versions = Vec::new();
-        for found in document.get("groups").items().iter().filter(|found| group.is_none_or(|group| found.get("name").text() == group)) {
+        for found in document
+            .get("groups")
+            .items()
+            .iter()
+            .filter(|found| group.is_none_or(|group| found.get("name").text() == group))
+        {
             for version in [found.get("preferredVersion")].into_iter().chain(found.get("versions").items()) {
                 let version = version.get("groupVersion").text().to_owned();
                 if !version.is_empty() && !versions.contains(&version) {
@@ -148,7 +170,13 @@ impl Discovery {
     }
 
     async fn document(&self, api: &Api, path: &str, oldest: Duration) -> Result<Json, Refusal> {
-        let cached = || self.documents.borrow().get(path).filter(|(read, _)| read.elapsed() <= oldest).map(|(_, document)| document.clone());
+        let cached = || {
+            self.documents
+                .borrow()
+                .get(path)
+                .filter(|(read, _)| read.elapsed() <= oldest)
+                .map(|(_, document)| document.clone())
+        };
         if let Some(document) = cached() {
             return Ok(document);
         }

@@ -26,7 +26,8 @@ fn version(incident: &Incident) -> u64 {
 }
 
 fn parse(json: &Json) -> Result<Incident, Failure> {
-    let unreadable = |error| Failure::new(None, format!("Incident {} cannot be read: {error}", json.at("metadata.name").text()));
+    let unreadable =
+        |error| Failure::new(None, format!("Incident {} cannot be read: {error}", json.at("metadata.name").text()));
     serde_json::from_str(&json.to_string()).map_err(unreadable)
 }
 
@@ -79,7 +80,10 @@ impl Incidents {
         loop {
             let url = format!("{}?limit=100&continue={}", Self::resource().collection(&self.namespace), escape(&token));
             let page = api.get(&url).await.map_err(|failure| match failure.status {
-                Some(404) => Failure::new(failure.status, "the Incident CRD is not installed; install it with: unwedge crd | kubectl apply -f -"),
+                Some(404) => Failure::new(
+                    failure.status,
+                    "the Incident CRD is not installed; install it with: unwedge crd | kubectl apply -f -",
+                ),
                 _ => failure,
             })?;
             for json in page.get("items").items() {
@@ -128,16 +132,20 @@ impl Incidents {
     /// Compare-and-swap: it fails if anyone has changed the Incident since it was read.
     pub async fn save(&self, incident: &mut Incident) -> Result<(), Failure> {
         if let Some(api) = &self.api {
-            if incident.running().is_some() && self.known(incident.name()).is_none_or(|known| version(&known) <= version(incident)) {
+            if incident.running().is_some()
+                && self.known(incident.name()).is_none_or(|known| version(&known) <= version(incident))
+            {
                 // A step whose journalling gets no reply must still count against the limits.
                 self.keep(incident.clone());
             }
             self.doubt(incident.name());
             if incident.metadata.resource_version.is_empty() {
-                let created = api.send(Method::POST, &Self::resource().collection(&self.namespace), &json!(incident)).await?;
+                let created =
+                    api.send(Method::POST, &Self::resource().collection(&self.namespace), &json!(incident)).await?;
                 incident.metadata.resource_version = created.at("metadata.resourceVersion").text().into();
             }
-            let saved = api.send(Method::PUT, &format!("{}/status", self.path(incident.name())), &json!(incident)).await?;
+            let saved =
+                api.send(Method::PUT, &format!("{}/status", self.path(incident.name())), &json!(incident)).await?;
             incident.metadata.resource_version = saved.at("metadata.resourceVersion").text().into();
             self.in_doubt.borrow_mut().remove(incident.name());
         }
@@ -149,7 +157,10 @@ impl Incidents {
 
     pub async fn approve(&self, incident: &Incident, approval: Approval) -> Result<(), Failure> {
         if let Some(api) = &self.api {
-            return api.patch(&self.path(incident.name()), MERGE_PATCH, &json!({"spec": {"approval": approval}})).await.map(drop);
+            return api
+                .patch(&self.path(incident.name()), MERGE_PATCH, &json!({"spec": {"approval": approval}}))
+                .await
+                .map(drop);
         }
         let mut approved = incident.clone();
         approved.spec.approval = Some(approval);

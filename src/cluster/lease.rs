@@ -70,14 +70,20 @@ impl Lease {
         if let Some(lease) = &lease {
             let unchanged_for = self.note(lease);
             let holder = lease.at("spec.holderIdentity").text();
-            let seconds = lease.at("spec.leaseDurationSeconds").integer().and_then(|seconds| u64::try_from(seconds).ok());
+            let seconds =
+                lease.at("spec.leaseDurationSeconds").integer().and_then(|seconds| u64::try_from(seconds).ok());
             if !holder.is_empty() && holder != self.identity {
                 self.ours_until.set(None);
                 if unchanged_for < seconds.map_or(self.duration, Duration::from_secs) {
                     return Ok(());
                 }
             }
-        } else if self.seen.borrow().as_ref().is_some_and(|(last, since)| self.is_anothers(last) && since.elapsed() < self.duration) {
+        } else if self
+            .seen
+            .borrow()
+            .as_ref()
+            .is_some_and(|(last, since)| self.is_anothers(last) && since.elapsed() < self.duration)
+        {
             // Someone deleted it, and its holder may not know yet.
             return Ok(());
         }
@@ -94,7 +100,11 @@ impl Lease {
     /// For how long the Lease has had this version.
     fn note(&self, lease: &Json) -> Duration {
         let version = |lease: &Json| lease.at("metadata.resourceVersion").clone();
-        let since = self.seen.take().filter(|(last, _)| version(last) == version(lease)).map_or_else(Instant::now, |(_, since)| since);
+        let since = self
+            .seen
+            .take()
+            .filter(|(last, _)| version(last) == version(lease))
+            .map_or_else(Instant::now, |(_, since)| since);
         self.seen.replace(Some((lease.clone(), since)));
         since.elapsed()
     }

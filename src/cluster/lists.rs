@@ -43,7 +43,14 @@ pub fn item(resource: &Resource, json: &Json) -> Option<Object> {
 
 impl Lists {
     /// `selectors` is empty, or query parameters that each end in `&`.
-    pub async fn read(self: &Rc<Self>, api: &Api, resource: &Resource, namespace: &str, selectors: &str, visit: Visit<'_>) -> Result<(), Refusal> {
+    pub async fn read(
+        self: &Rc<Self>,
+        api: &Api,
+        resource: &Resource,
+        namespace: &str,
+        selectors: &str,
+        visit: Visit<'_>,
+    ) -> Result<(), Refusal> {
         let url = format!("{}?{selectors}limit={}", resource.collection(namespace), resource.page_size());
         let (sender, mut pages) = mpsc::channel(1);
         let is_first = !self.waiting.borrow().contains_key(&url);
@@ -78,11 +85,17 @@ impl Lists {
     }
 }
 
-async fn stream_pages(api: &Api, resource: &Resource, url: &str, readers: &[mpsc::Sender<Page>]) -> Result<(), Failure> {
+async fn stream_pages(
+    api: &Api,
+    resource: &Resource,
+    url: &str,
+    readers: &[mpsc::Sender<Page>],
+) -> Result<(), Failure> {
     let mut next = url.to_owned();
     while readers.iter().any(|reader| !reader.is_closed()) {
         // A Secret's data never even reaches us.
-        let page = if resource.kind.is("Secret") { api.get_as(&next, METADATA_ONLY).await? } else { api.get(&next).await? };
+        let page =
+            if resource.kind.is("Secret") { api.get_as(&next, METADATA_ONLY).await? } else { api.get(&next).await? };
         if !page.get("kind").text().ends_with("List") && page.get("items").is_null() {
             return Err(Failure::new(Some(200), "the answer is not a list"));
         }

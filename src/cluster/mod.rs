@@ -16,8 +16,8 @@ use crate::diagnose::{Query, Reach, Source, Visit};
 use crate::object::{Kind, Object, ObjectRef};
 use crate::plan::Refusal;
 use crate::text;
-pub use api::{Api, Failure};
 use api::escape;
+pub use api::{Api, Failure};
 use discovery::Discovery;
 pub use discovery::Resource;
 pub use incidents::Incidents;
@@ -50,7 +50,9 @@ impl Cluster {
 
     pub async fn path(&self, object: &ObjectRef) -> Result<String, Refusal> {
         let resource = self.resource(&object.kind()).await?.filter(|_| can_exist(&object.name));
-        Ok(resource.ok_or_else(|| Refusal::unknown(format!("the server has no {}", object.kind())))?.path(&object.namespace, &object.name))
+        Ok(resource
+            .ok_or_else(|| Refusal::unknown(format!("the server has no {}", object.kind())))?
+            .path(&object.namespace, &object.name))
     }
 
     /// The object of that name, whatever its uid.
@@ -60,20 +62,24 @@ impl Cluster {
 
     async fn visit(&self, query: &Query, visit: Visit<'_>) -> Result<(), Refusal> {
         let Some(resource) = self.resource(&query.kind).await? else { return Ok(()) };
-        if !query.name.iter().all(|name| can_exist(name)) || (resource.namespaced && !query.namespace.is_empty() && !can_exist(&query.namespace)) {
+        if !query.name.iter().all(|name| can_exist(name))
+            || (resource.namespaced && !query.namespace.is_empty() && !can_exist(&query.namespace))
+        {
             return Ok(());
         }
         let mut selectors = String::new();
         match &query.name {
             Some(name) if !resource.kind.is("Secret") && (!resource.namespaced || !query.namespace.is_empty()) => {
-                let wears_labels = |object: &Object| query.labels.iter().all(|(key, value)| object.label(key) == Some(value));
+                let wears_labels =
+                    |object: &Object| query.labels.iter().all(|(key, value)| object.label(key) == Some(value));
                 return self.one(&resource, &query.namespace, name).await?.filter(wears_labels).map_or(Ok(()), visit);
             }
             Some(name) => selectors += &format!("fieldSelector={}&", escape(&format!("metadata.name={name}"))),
             None => {}
         }
         if !query.labels.is_empty() {
-            let is_label = |text: &String| text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./".contains(letter));
+            let is_label =
+                |text: &String| text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./".contains(letter));
             // No object can wear such a label, and it would change what the selector means.
             if !query.labels.iter().all(|(key, value)| is_label(key) && is_label(value)) {
                 return Ok(());
@@ -86,7 +92,9 @@ impl Cluster {
 
     async fn one(&self, resource: &Resource, namespace: &str, name: &str) -> Result<Option<Object>, Refusal> {
         match self.api.get(&resource.path(namespace, name)).await {
-            Ok(json) => Object::new(json).map(Some).ok_or_else(|| Refusal::unknown(format!("the answer for {name} is not an object"))),
+            Ok(json) => Object::new(json)
+                .map(Some)
+                .ok_or_else(|| Refusal::unknown(format!("the answer for {name} is not an object"))),
             Err(failure) if failure.is(404) && failure.message.ends_with("\" not found") => Ok(None),
             // It is the version or the kind that is gone, which says nothing about the object.
             Err(failure) if failure.is(404) => {

@@ -20,7 +20,9 @@ pub async fn read(api: &Api, namespace: &str) -> Result<Switches, Failure> {
 
 /// A key with `null` is removed. Other keys stay as they are.
 pub async fn set(api: &Api, namespace: &str, keys: Map<String, Value>) -> Result<(), Failure> {
-    let patch = || async { api.patch(&resource().path(namespace, CONFIG_MAP), MERGE_PATCH, &json!({"data": keys})).await.map(drop) };
+    let patch = || async {
+        api.patch(&resource().path(namespace, CONFIG_MAP), MERGE_PATCH, &json!({"data": keys})).await.map(drop)
+    };
     match patch().await {
         Err(failure) if failure.is(404) => {}
         outcome => return outcome,

@@ -42,7 +42,10 @@ impl<'de> Deserialize<'de> for Watched {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text: Box<str> = Box::<RawValue>::deserialize(deserializer)?.into();
         let json = Json::parse(text.into_string()).map_err(de::Error::custom)?;
-        let meta = ObjectMeta { resource_version: Some(json.at("metadata.resourceVersion").text().into()), ..ObjectMeta::default() };
+        let meta = ObjectMeta {
+            resource_version: Some(json.at("metadata.resourceVersion").text().into()),
+            ..ObjectMeta::default()
+        };
         Ok(Self { meta, json })
     }
 }
@@ -90,7 +93,11 @@ impl Watch {
             let started = Instant::now();
             let failure = self.until_it_breaks(&mut report).await;
             report(Change::Down(failure));
-            pause = if started.elapsed() > LONGEST_PAUSE * 2 { Duration::from_millis(500) } else { (pause * 3 / 2).min(LONGEST_PAUSE) };
+            pause = if started.elapsed() > LONGEST_PAUSE * 2 {
+                Duration::from_millis(500)
+            } else {
+                (pause * 3 / 2).min(LONGEST_PAUSE)
+            };
             // With jitter, so that all kinds do not list again at once on a server that has just come back.
             sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
         }
@@ -145,9 +152,10 @@ impl Watch {
 fn failure(error: watcher::Error) -> Failure {
     use watcher::Error::{InitialListFailed, WatchError, WatchFailed, WatchStartFailed};
     match error {
-        WatchError(status) | InitialListFailed(kube::Error::Api(status)) | WatchStartFailed(kube::Error::Api(status)) | WatchFailed(kube::Error::Api(status)) => {
-            Failure::new(Some(status.code), &status.message)
-        }
+        WatchError(status)
+        | InitialListFailed(kube::Error::Api(status))
+        | WatchStartFailed(kube::Error::Api(status))
+        | WatchFailed(kube::Error::Api(status)) => Failure::new(Some(status.code), &status.message),
         other => Failure::new(None, other.to_string()),
     }
 }

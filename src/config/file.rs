@@ -179,8 +179,20 @@ mod tests {
 
     #[test]
     fn the_annotated_config_states_the_true_defaults() {
-        let stated: Config = yaml::documents("default.yaml", include_str!("../../config/default.yaml")).unwrap().remove(0);
-        let plain = |it: Config| (it.listen, it.log_format, it.namespaces, it.cluster_mode, it.helper_pod, it.limits, it.lease_duration, it.request_timeout);
+        let stated: Config =
+            yaml::documents("default.yaml", include_str!("../../config/default.yaml")).unwrap().remove(0);
+        let plain = |it: Config| {
+            (
+                it.listen,
+                it.log_format,
+                it.namespaces,
+                it.cluster_mode,
+                it.helper_pod,
+                it.limits,
+                it.lease_duration,
+                it.request_timeout,
+            )
+        };
         assert_eq!(plain(stated), plain(Config::default()));
     }
 }

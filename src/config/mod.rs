@@ -66,7 +66,10 @@ impl Sources {
         for entry in &config.rule_files {
             let path = folder.join(entry);
             if !path.exists() {
-                return Err(format!("{name}: ruleFiles: there is no {}; a relative path starts at the config's folder", path.display()));
+                return Err(format!(
+                    "{name}: ruleFiles: there is no {}; a relative path starts at the config's folder",
+                    path.display()
+                ));
             }
             drafts.extend(read_rules(&path)?);
         }
@@ -82,12 +85,21 @@ impl Sources {
         let mut rules = BTreeMap::new();
         for (index, draft) in self.drafts.iter().enumerate() {
             if let Some(first) = self.drafts[..index].iter().position(|other| other.name() == draft.name()) {
-                let other = if first < self.built_in { "a built-in rule".to_owned() } else { format!("the rule at {}", self.drafts[first].place()) };
-                return Err(format!("{}: duplicate rule {:?}: {other} has that name; choose another", draft.place(), draft.name()));
+                let other = if first < self.built_in {
+                    "a built-in rule".to_owned()
+                } else {
+                    format!("the rule at {}", self.drafts[first].place())
+                };
+                return Err(format!(
+                    "{}: duplicate rule {:?}: {other} has that name; choose another",
+                    draft.place(),
+                    draft.name()
+                ));
             }
             rules.insert(draft.name().to_owned(), self.select(draft, index < self.built_in)?);
         }
-        if let Some(name) = self.config.rules.keys().find(|name| !glob::is_pattern(name) && !rules.contains_key(*name)) {
+        if let Some(name) = self.config.rules.keys().find(|name| !glob::is_pattern(name) && !rules.contains_key(*name))
+        {
             return Err(self.error(name, "there is no such rule; `unwedge rules` lists them"));
         }
         let markers = Markers::new(&self.config.markers).map_err(|cause| format!("{}: {cause}", self.name))?;
@@ -100,20 +112,33 @@ impl Sources {
     }
 
     fn select(&self, draft: &Draft, built_in: bool) -> Result<Selected, String> {
-        let applies = |key: &str| if glob::is_pattern(key) { glob::matches(key, draft.name()) } else { key == draft.name() };
-        let mut layers: Vec<(&String, &RuleSettings)> = self.config.rules.iter().filter(|(key, _)| applies(key)).map(|(key, it)| (key, &it.value)).collect();
+        let applies =
+            |key: &str| if glob::is_pattern(key) { glob::matches(key, draft.name()) } else { key == draft.name() };
+        let mut layers: Vec<(&String, &RuleSettings)> =
+            self.config.rules.iter().filter(|(key, _)| applies(key)).map(|(key, it)| (key, &it.value)).collect();
         layers.sort_by_key(|(key, _)| (!glob::is_pattern(key), key.len()));
 
         let mut params = Params::new();
-        for (key, (name, value)) in layers.iter().flat_map(|(key, layer)| layer.params.iter().map(move |param| (key, param))) {
+        for (key, (name, value)) in
+            layers.iter().flat_map(|(key, layer)| layer.params.iter().map(move |param| (key, param)))
+        {
             match draft.default_params().get(name) {
                 None if glob::is_pattern(key) => {}
                 None => {
                     let known = text::join(draft.default_params().keys(), ", ");
-                    return Err(self.error(key, &format!("unknown parameter {name:?}; it has: {}", if known.is_empty() { "none" } else { &known })));
+                    return Err(self.error(
+                        key,
+                        &format!(
+                            "unknown parameter {name:?}; it has: {}",
+                            if known.is_empty() { "none" } else { &known }
+                        ),
+                    ));
                 }
                 Some(default) if discriminant(default) != discriminant(value) => {
-                    return Err(self.error(key, &format!("parameter {name:?} must be of the same type as its default, {default}")));
+                    return Err(self.error(
+                        key,
+                        &format!("parameter {name:?} must be of the same type as its default, {default}"),
+                    ));
                 }
                 Some(_) => drop(params.insert(name.clone(), value.clone())),
             }

@@ -16,8 +16,12 @@ pub enum Mode {
 
 impl Mode {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let known = [Self::Off, Self::Observe, Self::Ask, Self::Fix].into_iter().find(|mode| mode.to_string().eq_ignore_ascii_case(text.trim()));
-        known.ok_or_else(|| format!("unknown mode {:?}; the modes are off, observe, ask and fix", crate::text::shorten(text, 40)))
+        let known = [Self::Off, Self::Observe, Self::Ask, Self::Fix]
+            .into_iter()
+            .find(|mode| mode.to_string().eq_ignore_ascii_case(text.trim()));
+        known.ok_or_else(|| {
+            format!("unknown mode {:?}; the modes are off, observe, ask and fix", crate::text::shorten(text, 40))
+        })
     }
 }
 

@@ -46,7 +46,10 @@ impl Consent {
         let stated = object.annotation(MODE).map(Mode::parse);
         let given_by = object.reference().without_uid();
         Self {
-            problem: stated.clone().and_then(Result::err).map(|cause| format!("{given_by}: {cause}; it counts as observe")),
+            problem: stated
+                .clone()
+                .and_then(Result::err)
+                .map(|cause| format!("{given_by}: {cause}; it counts as observe")),
             mode: stated.map_or(mode, Result::unwrap_or_default),
             auto_approve: patterns(object, AUTO_APPROVE).unwrap_or_else(|| auto_approve.to_vec()),
             skip: patterns(object, SKIP).unwrap_or_default(),
@@ -96,7 +99,9 @@ mod tests {
     use super::*;
 
     fn object(kind: &str, annotations: &Value) -> Object {
-        Object::from_value(&json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": "a", "annotations": annotations}}))
+        Object::from_value(
+            &json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": "a", "annotations": annotations}}),
+        )
     }
 
     fn consent(namespace: &Value, own: &Value) -> Consent {

@@ -87,7 +87,8 @@ impl<'a> Evidence<'a> {
                 Part::Text(text) => rendered += text,
                 Part::Value(expression) => {
                     let values = self.each(expression, it).await?;
-                    rendered += &text::shorten(&text::join(values.iter().map(|value| self.show(value)), ", "), LONGEST_TEXT);
+                    rendered +=
+                        &text::shorten(&text::join(values.iter().map(|value| self.show(value)), ", "), LONGEST_TEXT);
                 }
             }
         }
@@ -107,7 +108,9 @@ impl<'a> Evidence<'a> {
     pub fn gathered(&self) -> impl Iterator<Item = (&str, String)> {
         self.rule.lets.iter().filter_map(|(name, _)| {
             let shown = match self.resolved.get(name.as_str())? {
-                Ok(list @ Json::List(_)) => format!("[{}]", text::join(list.items().iter().map(|item| self.show(item)), ", ")),
+                Ok(list @ Json::List(_)) => {
+                    format!("[{}]", text::join(list.items().iter().map(|item| self.show(item)), ", "))
+                }
                 Ok(text @ Json::String(_)) => text.to_string(),
                 Ok(value) => self.show(value),
                 Err(cause) => format!("unknown: {cause}"),

@@ -44,7 +44,9 @@ impl Evidence<'_> {
         }
         // Without its hold, say, a step would be another step. Only a touch is a courtesy.
         let has = |action| writes.iter().any(|write| write.action() == action);
-        if let Some(lacking) = step.writes.iter().find(|rule| !has(rule.action) && (rule.action != Action::Touch || writes.is_empty())) {
+        if let Some(lacking) =
+            step.writes.iter().find(|rule| !has(rule.action) && (rule.action != Action::Touch || writes.is_empty()))
+        {
             return Err(no_fix(&format!("found nothing to {}", lacking.action)));
         }
         if writes.iter().all(Write::changes_nothing) {
@@ -53,7 +55,13 @@ impl Evidence<'_> {
         self.assess(number, step, writes, deletable).await
     }
 
-    async fn assess(&mut self, number: usize, step: &Step, writes: Vec<Write>, deletable: &[Kind]) -> Result<Plan, Refusal> {
+    async fn assess(
+        &mut self,
+        number: usize,
+        step: &Step,
+        writes: Vec<Write>,
+        deletable: &[Kind],
+    ) -> Result<Plan, Refusal> {
         let mut refused = writes.iter().find_map(|write| forbidden::write(write, deletable));
         let mut warnings = Vec::new();
         for write in writes.iter().filter(|write| write.action().is_destructive()) {
@@ -88,13 +96,30 @@ impl Evidence<'_> {
         for it in self.each(&rule.each, None).await? {
             let target = self.target(rule, &it).await?;
             let operation = match (&rule.detail, rule.action) {
-                (Detail::Edit(edit), Action::Hold) => Operation::Hold { changes: vec![self.change(edit, &target, &it).await?], until_pods_gone: edit.until_pods_gone },
+                (Detail::Edit(edit), Action::Hold) => Operation::Hold {
+                    changes: vec![self.change(edit, &target, &it).await?],
+                    until_pods_gone: edit.until_pods_gone,
+                },
                 (Detail::Edit(edit), _) => Operation::Patch { changes: vec![self.change(edit, &target, &it).await?] },
                 (Detail::Annotations(keys), _) => Operation::Touch { annotations: keys.clone() },
-                (Detail::Helper(helper), _) => Operation::MountVolume { helper: self.helper(helper, &target, &it).await? },
+                (Detail::Helper(helper), _) => {
+                    Operation::MountVolume { helper: self.helper(helper, &target, &it).await? }
+                }
                 (Detail::None, Action::Restart) => {
-                    for pod in self.reader.pods_of(&target).await?.iter().filter(|pod| !pod.is_deleting() && !pod.is_finished()) {
-                        add(writes, Write { target: pod.reference(), operation: Operation::Restart { controller: target.reference() } })?;
+                    for pod in self
+                        .reader
+                        .pods_of(&target)
+                        .await?
+                        .iter()
+                        .filter(|pod| !pod.is_deleting() && !pod.is_finished())
+                    {
+                        add(
+                            writes,
+                            Write {
+                                target: pod.reference(),
+                                operation: Operation::Restart { controller: target.reference() },
+                            },
+                        )?;
                     }
                     continue;
                 }
@@ -114,8 +139,12 @@ impl Evidence<'_> {
             Some(target) => self.value(target, Some(it)).await?,
             None => it.clone(),
         };
-        let was_read = |object: &Object| rule.kinds.contains(&object.kind()) && self.reader.seen(&object.reference()).is_some_and(|seen| seen.uid() == object.uid());
-        let target = Object::new(value).filter(was_read).and_then(|object| self.reader.seen(&object.reference()).cloned());
+        let was_read = |object: &Object| {
+            rule.kinds.contains(&object.kind())
+                && self.reader.seen(&object.reference()).is_some_and(|seen| seen.uid() == object.uid())
+        };
+        let target =
+            Object::new(value).filter(was_read).and_then(|object| self.reader.seen(&object.reference()).cloned());
         let field = &rule.target.as_ref().unwrap_or(&rule.each).field;
         target.ok_or_else(|| Refusal::unknown(format!("`{field}` must give `self` or objects from a lookup")))
     }
@@ -131,8 +160,12 @@ impl Evidence<'_> {
             EditValue::Remove => Change::set(target, path, None),
         };
         match change.map_err(Refusal::unknown)? {
-            Change { new: Some(serde_json::Value::Null), path, .. } => Err(Refusal::unknown(format!("the value for {path} is null; to remove a field, write `remove: true`"))),
-            Change { old: Some(old), path, .. } if old.to_string().len() > LARGEST_VALUE => Err(Refusal::unknown(format!("{path} is too large to record, so it could not be restored"))),
+            Change { new: Some(serde_json::Value::Null), path, .. } => {
+                Err(Refusal::unknown(format!("the value for {path} is null; to remove a field, write `remove: true`")))
+            }
+            Change { old: Some(old), path, .. } if old.to_string().len() > LARGEST_VALUE => {
+                Err(Refusal::unknown(format!("{path} is too large to record, so it could not be restored")))
+            }
             change => Ok(change),
         }
     }
@@ -156,13 +189,15 @@ impl Evidence<'_> {
         if value.weight() > LARGEST_VALUE {
             return Err(Refusal::unknown(format!("`{}` gave more than {} KiB", expression.field, LARGEST_VALUE >> 10)));
         }
-        serde_json::from_str(&value.to_string()).map_err(|error| Refusal::unknown(format!("`{}` gave the wrong type: {error}", expression.field)))
+        serde_json::from_str(&value.to_string())
+            .map_err(|error| Refusal::unknown(format!("`{}` gave the wrong type: {error}", expression.field)))
     }
 }
 
 /// Changes to one object become one write, so that they land together or not at all.
 fn add(writes: &mut Vec<Write>, write: Write) -> Result<(), Refusal> {
-    let Some(known) = writes.iter_mut().find(|known| known.target == write.target && known.action() == write.action()) else {
+    let Some(known) = writes.iter_mut().find(|known| known.target == write.target && known.action() == write.action())
+    else {
         if writes.len() == MOST_WRITES {
             return Err(Refusal::new(Code::NeverAllowed, format!("a step makes {MOST_WRITES} writes at most")));
         }
@@ -171,10 +206,18 @@ fn add(writes: &mut Vec<Write>, write: Write) -> Result<(), Refusal> {
     };
     if let Operation::Patch { changes } | Operation::Hold { changes, .. } = &mut known.operation {
         for change in write.changes() {
-            match changes.iter().find(|other| other.path.segments().iter().zip(change.path.segments()).all(|(one, other)| one == other)) {
+            match changes
+                .iter()
+                .find(|other| other.path.segments().iter().zip(change.path.segments()).all(|(one, other)| one == other))
+            {
                 None => changes.push(change.clone()),
                 Some(same) if same == change => {}
-                Some(_) => return Err(Refusal::unknown(format!("one step changes {} of {} in two ways", change.path, write.target))),
+                Some(_) => {
+                    return Err(Refusal::unknown(format!(
+                        "one step changes {} of {} in two ways",
+                        change.path, write.target
+                    )));
+                }
             }
         }
     }
@@ -183,7 +226,9 @@ fn add(writes: &mut Vec<Write>, write: Write) -> Result<(), Refusal> {
 
 fn summarise(writes: &[Write], namespace: &str) -> String {
     let groups = writes.chunk_by(|one, other| one.action() == other.action()).filter_map(|group| match group {
-        [Write { operation: Operation::Restart { controller }, .. }, ..] => Some(format!("restart {}", controller.seen_from(namespace))),
+        [Write { operation: Operation::Restart { controller }, .. }, ..] => {
+            Some(format!("restart {}", controller.seen_from(namespace)))
+        }
         [only] => Some(only.describe(namespace)),
         _ => Some(format!("{} {} objects", group.first()?.action(), group.len())),
     });

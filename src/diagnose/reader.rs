@@ -39,7 +39,11 @@ impl<'a> Reader<'a> {
         self.seen.get(&object.place())?.as_ref()
     }
 
-    pub async fn list(&mut self, query: &Query, mut keep: impl FnMut(&Object) -> Result<bool, Refusal>) -> Result<Vec<Object>, Refusal> {
+    pub async fn list(
+        &mut self,
+        query: &Query,
+        mut keep: impl FnMut(&Object) -> Result<bool, Refusal>,
+    ) -> Result<Vec<Object>, Refusal> {
         let (mut kept, mut bytes) = (Vec::new(), 0);
         let mut visit = |object: Object| {
             if (self.hidden)(&object) || !keep(&object)? {
@@ -47,7 +51,11 @@ impl<'a> Reader<'a> {
             }
             bytes += object.weight();
             if bytes > MOST_BYTES {
-                return Err(Refusal::unknown(format!("more than {} MiB of {} match; narrow the lookup", MOST_BYTES >> 20, query.kind.plural())));
+                return Err(Refusal::unknown(format!(
+                    "more than {} MiB of {} match; narrow the lookup",
+                    MOST_BYTES >> 20,
+                    query.kind.plural()
+                )));
             }
             kept.push(object);
             Ok(())
@@ -89,7 +97,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Says so if the object, or an owner above it, is paused on purpose.
-    pub async fn paused(&mut self, object: &Object, markers: &Markers, now: Timestamp) -> Result<Option<String>, Refusal> {
+    pub async fn paused(
+        &mut self,
+        object: &Object,
+        markers: &Markers,
+        now: Timestamp,
+    ) -> Result<Option<String>, Refusal> {
         let mut family = vec![object.clone()];
         let mut unread = None;
         let mut next = 0;
@@ -104,7 +117,12 @@ impl<'a> Reader<'a> {
                 }
                 match self.fetch(&owner).await {
                     Ok(found) => family.extend(found.filter(|found| !family.contains(found))),
-                    Err(cause) => unread = Some(Refusal::new(cause.code, format!("cannot tell whether the owner {owner} is paused: {cause}"))),
+                    Err(cause) => {
+                        unread = Some(Refusal::new(
+                            cause.code,
+                            format!("cannot tell whether the owner {owner} is paused: {cause}"),
+                        ))
+                    }
                 }
             }
         }

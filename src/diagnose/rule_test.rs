@@ -41,12 +41,16 @@ fn label(object: &Value) -> String {
 
 fn scene(test: &Test, earlier: &HashMap<&str, Vec<Value>>) -> Result<Vec<Value>, String> {
     let mut objects = match &test.like {
-        Some(name) => earlier.get(name.as_str()).cloned().ok_or_else(|| format!("`like`: no earlier test is called {name:?}"))?,
+        Some(name) => {
+            earlier.get(name.as_str()).cloned().ok_or_else(|| format!("`like`: no earlier test is called {name:?}"))?
+        }
         None => Vec::new(),
     };
     for name in &test.without {
         let position = objects.iter().position(|object| label(object) == *name);
-        objects.remove(position.ok_or_else(|| format!("`without`: there is no {name}, only {}", text::join(objects.iter().map(label), ", ")))?);
+        objects.remove(position.ok_or_else(|| {
+            format!("`without`: there is no {name}, only {}", text::join(objects.iter().map(label), ", "))
+        })?);
     }
     let inherited = objects.len();
     for object in &test.objects {
@@ -77,7 +81,9 @@ async fn check(draft: &Draft, test: &Test, objects: &[Value], markers: &Markers)
         evidence.set_history(test.history.iter().map(|value| (value.clone(), 0)));
     }
     let checked = compare(&mut evidence, test, markers).await;
-    checked.map_err(|failure| evidence.gathered().fold(failure, |text, (name, value)| format!("{text}\n  {name} = {value}")))
+    checked.map_err(|failure| {
+        evidence.gathered().fold(failure, |text, (name, value)| format!("{text}\n  {name} = {value}"))
+    })
 }
 
 async fn compare(evidence: &mut Evidence<'_>, test: &Test, markers: &Markers) -> Result<(), String> {
@@ -88,12 +94,19 @@ async fn compare(evidence: &mut Evidence<'_>, test: &Test, markers: &Markers) ->
         return Err(format!("expected {}, found {}: {why}", name(test.expect), name(found)));
     }
     if found == Expectation::Stuck || test.waits.is_some() {
-        let (waits, unread) = if evidence.holds(&rule.suspect, None).await == Ok(true) { evidence.waits().await } else { Default::default() };
+        let (waits, unread) = if evidence.holds(&rule.suspect, None).await == Ok(true) {
+            evidence.waits().await
+        } else {
+            Default::default()
+        };
         if let Some(cause) = unread.first().filter(|_| test.unreadable.is_empty()) {
             return Err(cause.to_string());
         }
         let namespace = evidence.subject.namespace();
-        let lines: Vec<String> = waits.iter().map(|wait| format!("{} waits for {}", wait.who.seen_from(namespace), wait.awaited.seen_from(namespace))).collect();
+        let lines: Vec<String> = waits
+            .iter()
+            .map(|wait| format!("{} waits for {}", wait.who.seen_from(namespace), wait.awaited.seen_from(namespace)))
+            .collect();
         if test.waits.as_ref().is_some_and(|expected| *expected != lines) {
             return Err(format!("the waits differ; found: {}", json!(lines)));
         }
@@ -116,8 +129,18 @@ async fn compare(evidence: &mut Evidence<'_>, test: &Test, markers: &Markers) ->
         (None, Err(_)) if !test.unreadable.is_empty() => Ok(()),
         (_, Err(cause)) => Err(cause),
         (Some(expected), Ok(found)) if *expected != found => {
-            let show = |step: &ExpectedStep| format!("\n  - {{safe: {}, {}writes: {}}}", step.safe, if step.refused { "refused: true, " } else { "" }, json!(step.writes));
-            Err(format!("the plan differs; found:{}", if found.is_empty() { " []".into() } else { text::join(found.iter().map(show), "") }))
+            let show = |step: &ExpectedStep| {
+                format!(
+                    "\n  - {{safe: {}, {}writes: {}}}",
+                    step.safe,
+                    if step.refused { "refused: true, " } else { "" },
+                    json!(step.writes)
+                )
+            };
+            Err(format!(
+                "the plan differs; found:{}",
+                if found.is_empty() { " []".into() } else { text::join(found.iter().map(show), "") }
+            ))
         }
         _ => Ok(()),
     }
@@ -127,7 +150,9 @@ async fn compare(evidence: &mut Evidence<'_>, test: &Test, markers: &Markers) ->
 async fn outcome(evidence: &mut Evidence<'_>, expected: Expectation, markers: &Markers) -> (Expectation, String) {
     let rule = evidence.rule;
     let quote = |expression: &Option<crate::rule::cel::Expression>, value: bool| match expression {
-        Some(expression) => format!("`{}` is {value}: {}", expression.field, text::join(expression.source.split_whitespace(), " ")),
+        Some(expression) => {
+            format!("`{}` is {value}: {}", expression.field, text::join(expression.source.split_whitespace(), " "))
+        }
         None => "the rule has no `stuck`".into(),
     };
     if matches!(expected, Expectation::Healed | Expectation::Mitigated) {
@@ -144,8 +169,12 @@ async fn outcome(evidence: &mut Evidence<'_>, expected: Expectation, markers: &M
         Verdict::Stuck => (Expectation::Stuck, quote(&rule.stuck, true)),
         Verdict::Unknown(cause) => (Expectation::Unconfirmed, cause.reason),
         Verdict::Paused(reason) => (Expectation::Clear, reason),
-        Verdict::Clear if matches!(expected, Expectation::Healed | Expectation::Mitigated) => (Expectation::Clear, "it is not stuck, but `healed` is false".into()),
-        Verdict::Clear if evidence.holds(&rule.suspect, None).await == Ok(false) => (Expectation::Clear, quote(&rule.suspect, false)),
+        Verdict::Clear if matches!(expected, Expectation::Healed | Expectation::Mitigated) => {
+            (Expectation::Clear, "it is not stuck, but `healed` is false".into())
+        }
+        Verdict::Clear if evidence.holds(&rule.suspect, None).await == Ok(false) => {
+            (Expectation::Clear, quote(&rule.suspect, false))
+        }
         Verdict::Clear => (Expectation::Clear, quote(&rule.stuck, false)),
     }
 }
@@ -167,4 +196,3 @@ async fn ladder(evidence: &mut Evidence<'_>, rule: &Rule) -> Result<Vec<Expected
     }
     Ok(steps)
 }
-

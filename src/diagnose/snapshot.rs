@@ -46,7 +46,11 @@ impl Snapshot {
             if self.complete || query.optional {
                 return Ok(());
             }
-            return Err(Refusal::unknown(format!("the files hold no {}; add `kubectl get {} -o yaml`", query.kind.name, query.kind.typed())));
+            return Err(Refusal::unknown(format!(
+                "the files hold no {}; add `kubectl get {} -o yaml`",
+                query.kind.name,
+                query.kind.typed()
+            )));
         };
         let namespace = if reach(objects) == Reach::Cluster { "" } else { &query.namespace };
         let first = (namespace.to_owned(), query.name.clone().unwrap_or_default());

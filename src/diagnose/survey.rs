@@ -67,7 +67,8 @@ impl Survey<'_> {
         }
         let mut report = Report::default();
         let mut suspects = Vec::new();
-        let mut lists = stream::iter(&by_kind).map(async |(kind, rules)| (rules, self.suspects(kind, rules).await)).buffered(4);
+        let mut lists =
+            stream::iter(&by_kind).map(async |(kind, rules)| (rules, self.suspects(kind, rules).await)).buffered(4);
         while let Some((rules, outcome)) = lists.next().await {
             match outcome {
                 Ok((objects, found)) => {
@@ -75,16 +76,24 @@ impl Survey<'_> {
                     report.rules.extend(rules.iter().map(|rule| rule.name.clone()));
                     suspects.extend(found);
                 }
-                Err((cause, reason)) => report.skipped.extend(rules.iter().map(|rule| Skipped { rule: rule.name.clone(), reason: reason.clone(), cause })),
+                Err((cause, reason)) => report.skipped.extend(rules.iter().map(|rule| Skipped {
+                    rule: rule.name.clone(),
+                    reason: reason.clone(),
+                    cause,
+                })),
             }
         }
         report.skipped.retain(|skipped| skipped.cause != Omission::NoSuchKind || !report.rules.contains(&skipped.rule));
 
         let suspects = self.without_ignored(suspects, &mut report).await;
-        let look = async |(rule, subject)| Evidence::new(rule, subject, Reader::new(self.source), self.now).finding(self.settings).await;
+        let look = async |(rule, subject)| {
+            Evidence::new(rule, subject, Reader::new(self.source), self.now).finding(self.settings).await
+        };
         let findings: Vec<_> = stream::iter(suspects).map(look).buffered(LOOKS_AT_ONCE).collect().await;
         report.findings = findings.into_iter().flatten().collect();
-        report.findings.sort_by_key(|finding| (finding.state, finding.object.namespace.clone(), finding.rule.clone(), finding.object.name.clone()));
+        report.findings.sort_by_key(|finding| {
+            (finding.state, finding.object.namespace.clone(), finding.rule.clone(), finding.object.name.clone())
+        });
         report
     }
 
@@ -93,13 +102,17 @@ impl Survey<'_> {
         let unreadable = |cause: Refusal| (Omission::Unreadable, cause.reason);
         match self.source.presence(kind).await.map_err(unreadable)? {
             None => return Err((Omission::NoSuchKind, format!("there is no {kind} here"))),
-            Some(Reach::Cluster) if !self.cluster_scoped => return Err((Omission::ClusterScoped, format!("{} is cluster-scoped; -A includes it", kind.name))),
+            Some(Reach::Cluster) if !self.cluster_scoped => {
+                return Err((Omission::ClusterScoped, format!("{} is cluster-scoped; -A includes it", kind.name)));
+            }
             Some(_) => {}
         }
         let (mut objects, mut suspects) = (0, Vec::new());
         let mut visit = |object: Object| {
             objects += 1;
-            suspects.extend(rules.iter().filter(|rule| rule.suspects(&object, self.now)).map(|rule| (*rule, object.clone())));
+            suspects.extend(
+                rules.iter().filter(|rule| rule.suspects(&object, self.now)).map(|rule| (*rule, object.clone())),
+            );
             Ok(())
         };
         self.source.read(&Query::all(kind.clone(), self.namespace), &mut visit).await.map_err(unreadable)?;

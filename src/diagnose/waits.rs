@@ -46,7 +46,8 @@ pub fn closing_wait(waits: &[Wait]) -> Option<usize> {
     let mut nodes = std::collections::HashMap::new();
     let mut edges = Vec::new();
     for wait in waits {
-        let [from, to] = [&wait.who, &wait.awaited].map(|node| *nodes.entry(node).or_insert_with(|| graph.add_node(())));
+        let [from, to] =
+            [&wait.who, &wait.awaited].map(|node| *nodes.entry(node).or_insert_with(|| graph.add_node(())));
         graph.add_edge(from, to, ());
         edges.push((from, to));
     }
@@ -91,7 +92,11 @@ impl Evidence<'_> {
             }
             let because = self.render(&wait.because, it).await?;
             for who in waiting {
-                waits.extend(awaited.iter().map(|awaited| Wait { who: who.clone(), awaited: awaited.clone(), because: because.clone() }));
+                waits.extend(awaited.iter().map(|awaited| Wait {
+                    who: who.clone(),
+                    awaited: awaited.clone(),
+                    because: because.clone(),
+                }));
             }
         }
         Ok(())
@@ -102,7 +107,10 @@ impl Evidence<'_> {
             rule::Node::Objects(expression) => {
                 let as_node = |value| match Object::new(value) {
                     Some(object) => Ok(Node::Object(object.reference())),
-                    None => Err(Refusal::unknown(format!("`{}` must give objects; for anything else write {{missing: ...}}", expression.field))),
+                    None => Err(Refusal::unknown(format!(
+                        "`{}` must give objects; for anything else write {{missing: ...}}",
+                        expression.field
+                    ))),
                 };
                 self.each(expression, it).await?.into_iter().map(as_node).collect()
             }

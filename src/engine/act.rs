@@ -19,7 +19,12 @@ use crate::write::{self, Answer, helper};
 const UNWATCHED: Duration = Duration::from_secs(30);
 
 impl Turn<'_> {
-    pub(super) async fn start(&mut self, step: usize, evidence: &mut Evidence<'_>, consent: Result<(), Refusal>) -> Result<Next, Refusal> {
+    pub(super) async fn start(
+        &mut self,
+        step: usize,
+        evidence: &mut Evidence<'_>,
+        consent: Result<(), Refusal>,
+    ) -> Result<Next, Refusal> {
         let planned = evidence.plan_from(step, &self.engine.settings.config.deletable_kinds).await;
         self.describe(evidence, planned.as_ref().ok()).await;
         let opted_in = consent.is_ok();
@@ -69,7 +74,10 @@ impl Turn<'_> {
         let Some(target) = self.fresh_target(&plan.writes[first], evidence).await? else {
             return Err(Refusal::unknown(format!("{} changed while the step was planned", plan.writes[first].target)));
         };
-        let facts = match engine.facts(&mut evidence.reader, &evidence.subject.reference(), &plan.writes.iter().collect::<Vec<_>>()).await {
+        let facts = match engine
+            .facts(&mut evidence.reader, &evidence.subject.reference(), &plan.writes.iter().collect::<Vec<_>>())
+            .await
+        {
             Ok(facts) => facts,
             Err(refusal) => return Ok(Err(refusal)),
         };
@@ -88,14 +96,17 @@ impl Turn<'_> {
     async fn admit(&mut self, plan: &Plan, first: usize, facts: &Facts) -> Result<Option<Permit<Order>>, Refusal> {
         let (engine, now) = (self.engine, Timestamp::now());
         let all = engine.incidents.all();
-        let approved = self.gate(facts).admit(plan, &Ledger::new(all.iter().map(AsRef::as_ref), &engine.settings.config.limits))?;
+        let approved = self
+            .gate(facts)
+            .admit(plan, &Ledger::new(all.iter().map(AsRef::as_ref), &engine.settings.config.limits))?;
         if matches!(engine.role, Role::DryRun) {
             self.incident.enter(Phase::Observed, None, &format!("dry run: would {}", plan.summary), now);
             return Ok(None);
         }
         let within = self.rule.and_then(|rule| rule.step(plan.step)).map(|step| step.within).unwrap_or_default();
         let token = || format!("{:032x}", fastrand::u128(..));
-        let mut attempt = Attempt::new(plan, within, &self.term, now, token).ok_or_else(|| Refusal::new(Code::NoFix, "the step has no write"))?;
+        let mut attempt = Attempt::new(plan, within, &self.term, now, token)
+            .ok_or_else(|| Refusal::new(Code::NoFix, "the step has no write"))?;
         attempt.approved = approved;
         attempt.writes[..first].iter_mut().for_each(|entry| entry.state = Progress::Skipped);
         self.incident.begin(attempt, now);
@@ -104,7 +115,11 @@ impl Turn<'_> {
 
     async fn permit(&self, index: usize, facts: &Facts) -> Result<Permit<Order>, Refusal> {
         let engine = self.engine;
-        let attempt = self.incident.running().filter(|_| !engine.is_stopping()).ok_or_else(|| Refusal::unknown("unwedge is stopping"))?;
+        let attempt = self
+            .incident
+            .running()
+            .filter(|_| !engine.is_stopping())
+            .ok_or_else(|| Refusal::unknown("unwedge is stopping"))?;
         let order = self.gate(facts).permit(attempt, &attempt.writes[index])?;
         if let Operation::MountVolume { helper } = &order.write.operation {
             helper::rehearse(&engine.cluster.api, &engine.settings.config.helper_pod, &order, helper).await?;
@@ -126,7 +141,13 @@ impl Turn<'_> {
     }
 
     /// The next write of a running step, if a fresh plan still has it.
-    pub(super) async fn go_on(&mut self, first: usize, evidence: &mut Evidence<'_>, seen: &Seen, facts: Result<Facts, Refusal>) -> Result<Next, Refusal> {
+    pub(super) async fn go_on(
+        &mut self,
+        first: usize,
+        evidence: &mut Evidence<'_>,
+        seen: &Seen,
+        facts: Result<Facts, Refusal>,
+    ) -> Result<Next, Refusal> {
         let Some(attempt) = self.incident.running().cloned() else { return Ok(Next::Now) };
         if self.must_wait(&attempt, first, evidence).await? {
             return Ok(Next::After(Duration::from_millis(500)));
@@ -140,10 +161,13 @@ impl Turn<'_> {
             _ => None,
         };
         let has_begun = attempt.done().next().is_some();
-        let fresh = fresh.filter(|plan| plan.refused.is_none() && (plan.safe || !attempt.safe) && (has_begun || plan.id == attempt.plan));
+        let fresh = fresh.filter(|plan| {
+            plan.refused.is_none() && (plan.safe || !attempt.safe) && (has_begun || plan.id == attempt.plan)
+        });
         let mut facts = facts?;
         for (index, entry) in attempt.writes.iter().enumerate().skip(first) {
-            let again = fresh.iter().flat_map(Plan::effective_writes).find(|write| write.intent() == entry.write.intent());
+            let again =
+                fresh.iter().flat_map(Plan::effective_writes).find(|write| write.intent() == entry.write.intent());
             // A touch only hurries along what the step's earlier writes began.
             let write = again.or(Some(&entry.write).filter(|write| has_begun && write.action() == Action::Touch));
             let target = match write {
@@ -190,9 +214,11 @@ impl Turn<'_> {
             let Some(found) = evidence.reader.fetch(controller).await? else { continue };
             let mut pods = evidence.reader.pods_of(&found).await?;
             pods.retain(|pod| !pod.is_finished());
-            let planned: Vec<_> = attempt.writes.iter().filter(|other| other.write.operation == entry.write.operation).collect();
+            let planned: Vec<_> =
+                attempt.writes.iter().filter(|other| other.write.operation == entry.write.operation).collect();
             let is_settled = |pod: &Object| {
-                let has_its_turn_ahead = planned.iter().any(|other| other.write.target.uid == pod.uid() && other.is_unfinished());
+                let has_its_turn_ahead =
+                    planned.iter().any(|other| other.write.target.uid == pod.uid() && other.is_unfinished());
                 has_its_turn_ahead || (!pod.is_deleting() && pod.condition_is_true("Ready"))
             };
             let ready = match entry.write.action() {
@@ -216,7 +242,13 @@ impl Turn<'_> {
     }
 
     /// The inner error is a refusal of a step that has written nothing, and may be tried again later.
-    async fn send(&mut self, index: usize, order: Permit<Order>, target: &Object, in_doubt: bool) -> Result<Result<Next, Refusal>, Refusal> {
+    async fn send(
+        &mut self,
+        index: usize,
+        order: Permit<Order>,
+        target: &Object,
+        in_doubt: bool,
+    ) -> Result<Result<Next, Refusal>, Refusal> {
         let engine = self.engine;
         let (described, name) = (order.write.describe(""), self.incident.name().to_owned());
         let is_leading = || engine.term().as_ref() == Some(&self.term);
@@ -226,7 +258,10 @@ impl Turn<'_> {
         let answer = write::send(&engine.cluster, &engine.settings.config.helper_pod, order, target).await;
         let lost_the_lease = !is_leading();
         let Some(attempt) = self.incident.running_mut() else { return Ok(Ok(Next::Now)) };
-        if lost_the_lease && let Ok(release) = gate::permit_release(Release::from(&attempt.writes[index])) && matches!(answer, Answer::Landed(_) | Answer::Unclear(_)) {
+        if lost_the_lease
+            && let Ok(release) = gate::permit_release(Release::from(&attempt.writes[index]))
+            && matches!(answer, Answer::Landed(_) | Answer::Unclear(_))
+        {
             // We were frozen or cut off with this write past the gate. The new leader may have closed the step without it.
             if write::find(&engine.cluster, &attempt.writes[index], attempt.started).await?.is_some() {
                 write::release(&engine.cluster, &release).await?;
@@ -254,14 +289,19 @@ impl Turn<'_> {
                 attempt.writes[index].note = refusal.reason;
                 return Ok(Ok(Next::After(Duration::from_secs(2))));
             }
-            Answer::NotNow(refusal) | Answer::Rejected(refusal) => attempt.halt(Stop::Refused(Refusal::new(refusal.code, format!("{described}: {refusal}")))),
+            Answer::NotNow(refusal) | Answer::Rejected(refusal) => {
+                attempt.halt(Stop::Refused(Refusal::new(refusal.code, format!("{described}: {refusal}"))))
+            }
         }
         Ok(Ok(Next::Now))
     }
 }
 
 fn change_to_commit(plan: &Plan) -> String {
-    let describe = |write: &Write| format!("in {}: {}", write.target, text::join(write.changes().iter().map(crate::plan::Change::in_full), ", "));
-    let changes = || text::join(plan.effective_writes().filter(|write| !write.changes().is_empty()).map(describe), "; ");
+    let describe = |write: &Write| {
+        format!("in {}: {}", write.target, text::join(write.changes().iter().map(crate::plan::Change::in_full), ", "))
+    };
+    let changes =
+        || text::join(plan.effective_writes().filter(|write| !write.changes().is_empty()).map(describe), "; ");
     text::shorten(&plan.commit.clone().unwrap_or_else(changes), 8000)
 }

@@ -76,7 +76,11 @@ pub struct History(VecDeque<(Json, Instant)>);
 
 impl History {
     pub fn note(&mut self, value: &Json, now: Instant) {
-        let value = if value.weight() > LARGEST_TRACKED { text::digest(&value.to_string(), 16).as_str().into() } else { value.detached() };
+        let value = if value.weight() > LARGEST_TRACKED {
+            text::digest(&value.to_string(), 16).as_str().into()
+        } else {
+            value.detached()
+        };
         if self.0.back().is_some_and(|(last, _)| *last == value) {
             return;
         }
@@ -88,7 +92,10 @@ impl History {
 
     /// Each with its age in seconds; `None` where nothing was noted.
     pub fn values(&self) -> Option<impl Iterator<Item = (Json, i64)>> {
-        let aged = self.0.iter().map(|(value, since)| (value.clone(), i64::try_from(since.elapsed().as_secs()).unwrap_or(i64::MAX)));
+        let aged = self
+            .0
+            .iter()
+            .map(|(value, since)| (value.clone(), i64::try_from(since.elapsed().as_secs()).unwrap_or(i64::MAX)));
         (!self.0.is_empty()).then_some(aged)
     }
 }
@@ -107,7 +114,12 @@ mod tests {
     fn any_look_that_differs_starts_the_time_again() {
         let start = Instant::now();
         let at = |seconds| start + Duration::from_secs(seconds);
-        for other in [None, Some(stuck("moved")), Some(Reading { stuck: false, ..stuck("") }), Some(Reading { uid: "b".into(), ..stuck("") })] {
+        for other in [
+            None,
+            Some(stuck("moved")),
+            Some(Reading { stuck: false, ..stuck("") }),
+            Some(Reading { uid: "b".into(), ..stuck("") }),
+        ] {
             let mut clock = Clock::started(start);
             assert_eq!(clock.ripe_at(FOR), None);
             clock.note(Some(stuck("")), at(5));

@@ -28,9 +28,17 @@ impl Engine {
     /// Asks the journals as they stand at that moment, since another turn may create a helper during a list.
     pub(super) fn is_helper(&self, object: &Object) -> bool {
         object.annotation(helper::TOKEN).is_some()
-            && self.incidents.all().iter().filter_map(|incident| incident.status.steps.last()).flat_map(|attempt| &attempt.writes).any(|entry| {
-                entry.write.action() == Action::MountVolume && entry.state != Progress::Pending && helper::is_named_by(&Release::from(entry), object)
-            })
+            && self
+                .incidents
+                .all()
+                .iter()
+                .filter_map(|incident| incident.status.steps.last())
+                .flat_map(|attempt| &attempt.writes)
+                .any(|entry| {
+                    entry.write.action() == Action::MountVolume
+                        && entry.state != Progress::Pending
+                        && helper::is_named_by(&Release::from(entry), object)
+                })
     }
 }
 
@@ -66,9 +74,12 @@ impl<'a> Turn<'a> {
             settle: self.rule.map(|rule| rule.settle).unwrap_or_default(),
             ladder: self.rule.map_or(0, |rule| rule.steps.len()),
         };
-        let blind = |seen| Look { observation: Observation { seen, ..observation.clone() }, evidence: None, consent: Ok(()) };
+        let blind =
+            |seen| Look { observation: Observation { seen, ..observation.clone() }, evidence: None, consent: Ok(()) };
         let namespace = &case.subject.namespace;
-        let in_scope = namespace.is_empty() || engine.is_person() || glob::any_matches(&engine.settings.config.namespaces, namespace);
+        let in_scope = namespace.is_empty()
+            || engine.is_person()
+            || glob::any_matches(&engine.settings.config.namespaces, namespace);
         let Some(rule) = self.rule.filter(|_| in_scope) else {
             return blind(Seen::Ignored("the config no longer has this rule, or this namespace".into()));
         };

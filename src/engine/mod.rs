@@ -26,7 +26,9 @@ pub enum Role {
     /// The daemon up to the gate, with no lease and no write.
     DryRun,
     /// `fix`: a person's yes is the consent, and `for` is not waited out.
-    Person { override_git_ops: bool },
+    Person {
+        override_git_ops: bool,
+    },
 }
 
 pub struct Engine {
@@ -48,7 +50,9 @@ pub enum Next {
     Now,
     After(Duration),
     /// Nothing is expected, so looks may back off, though not beyond this.
-    Standing { at_latest: Option<Duration> },
+    Standing {
+        at_latest: Option<Duration>,
+    },
     /// When a running step ends.
     Turn,
     /// Only when the subject or its consent changes.
@@ -61,7 +65,15 @@ impl Engine {
             Role::Daemon(_) => Incidents::stored(&cluster.api, &namespace),
             Role::DryRun | Role::Person { .. } => Incidents::in_memory(),
         };
-        Self { cluster, settings, incidents, namespace, role, stopping: RefCell::default(), starting: tokio::sync::Mutex::default() }
+        Self {
+            cluster,
+            settings,
+            incidents,
+            namespace,
+            role,
+            stopping: RefCell::default(),
+            starting: tokio::sync::Mutex::default(),
+        }
     }
 
     /// An error is a request that failed; the turn can be tried again.

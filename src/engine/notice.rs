@@ -15,13 +15,26 @@ impl Engine {
         let Some(subject) = reader.fetch(&incident.spec.object).await? else { return Ok(()) };
         // An Event about a cluster-scoped object lives in `default`, which must consent for itself.
         let namespace = Some(subject.namespace()).filter(|name| !name.is_empty()).unwrap_or("default");
-        let party = Party { object: subject.reference(), consent: self.consent(&mut reader, &subject).await?, ..Party::default() };
-        let place = reader.fetch(&Consent::unstated(namespace).given_by).await?.as_ref().map(Consent::of_namespace).unwrap_or_default();
-        let Some(notice) = gate::permit_notice(self.authority(rule, &term), &self.switches().await?, rule, &party, &place, namespace) else {
+        let party = Party {
+            object: subject.reference(),
+            consent: self.consent(&mut reader, &subject).await?,
+            ..Party::default()
+        };
+        let place = reader
+            .fetch(&Consent::unstated(namespace).given_by)
+            .await?
+            .as_ref()
+            .map(Consent::of_namespace)
+            .unwrap_or_default();
+        let Some(notice) =
+            gate::permit_notice(self.authority(rule, &term), &self.switches().await?, rule, &party, &place, namespace)
+        else {
             return Ok(());
         };
         let message = match &status.plan {
-            Some(plan) if matches!(phase, Phase::AwaitingApproval | Phase::Blocked) => format!("{rule}: {} Plan: {}. Not run: {}", status.summary, plan.summary, status.reason),
+            Some(plan) if matches!(phase, Phase::AwaitingApproval | Phase::Blocked) => {
+                format!("{rule}: {} Plan: {}. Not run: {}", status.summary, plan.summary, status.reason)
+            }
             _ if incident.is_open() => format!("{rule}: {} {}", status.summary, status.reason),
             _ => format!("{rule}: {}", status.reason),
         };

@@ -34,7 +34,8 @@ impl Turn<'_> {
         let confirmed = confirm(self.engine, attempt).await;
         attempt.take_over(&self.term);
         // A step that leaves nothing behind can be finished by the next leader.
-        let leaves_something = attempt.in_hand().any(|entry| entry.write.action().needs_release() && entry.state != Progress::Pending);
+        let leaves_something =
+            attempt.in_hand().any(|entry| entry.write.action().needs_release() && entry.state != Progress::Pending);
         if let Some(reason) = stopping.as_ref().filter(|_| leaves_something) {
             attempt.halt(Stop::Interrupted(reason.clone()));
         }
@@ -48,7 +49,9 @@ impl Turn<'_> {
     pub(super) async fn release(&mut self, index: usize) -> Result<Next, Refusal> {
         let engine = self.engine;
         let leading = engine.term().as_ref() == Some(&self.term);
-        let Some(entry) = self.incident.running_mut().and_then(|attempt| attempt.writes.get_mut(index)).filter(|_| leading) else {
+        let Some(entry) =
+            self.incident.running_mut().and_then(|attempt| attempt.writes.get_mut(index)).filter(|_| leading)
+        else {
             return Ok(Next::Now);
         };
         match write::release(&engine.cluster, &gate::permit_release(Release::from(&*entry))?).await {
@@ -60,7 +63,10 @@ impl Turn<'_> {
                 Ok(Next::Now)
             }
             Err(cause) => {
-                let failure = Refusal::new(cause.code, format!("cannot release {} yet, and keeps trying: {cause}", entry.write.describe("")));
+                let failure = Refusal::new(
+                    cause.code,
+                    format!("cannot release {} yet, and keeps trying: {cause}", entry.write.describe("")),
+                );
                 self.incident.status.reason.clone_from(&failure.reason);
                 Err(failure)
             }
@@ -71,7 +77,11 @@ impl Turn<'_> {
     pub(super) async fn note_helpers(&mut self) {
         let Some(attempt) = self.incident.running_mut().filter(|attempt| attempt.stop.is_none()) else { return };
         let mut reason = format!("step {}: {}", attempt.step, attempt.summary);
-        for entry in attempt.writes.iter_mut().filter(|entry| entry.awaits_release() && entry.write.action() == Action::MountVolume) {
+        for entry in attempt
+            .writes
+            .iter_mut()
+            .filter(|entry| entry.awaits_release() && entry.write.action() == Action::MountVolume)
+        {
             if let Ok(pod) = helper::find(&self.engine.cluster, &Release::from(&*entry)).await {
                 entry.note = helper::trouble(pod.as_ref());
             }
@@ -85,11 +95,13 @@ impl Turn<'_> {
 
 /// Reads whether the writes that were sent without an answer have landed.
 async fn confirm(engine: &super::Engine, attempt: &mut Attempt) -> Result<(), Refusal> {
-    while let Some((index, entry)) = attempt.writes.iter().enumerate().find(|(_, entry)| entry.state == Progress::Sent) {
+    while let Some((index, entry)) = attempt.writes.iter().enumerate().find(|(_, entry)| entry.state == Progress::Sent)
+    {
         // Taken before the read: only a read that began after the doubt ended can end it.
         let now = Timestamp::now();
         let is_past_doubt = attempt.stop.is_some() && entry.doubt_until.is_none_or(|until| until <= now);
-        let is_hopeless = !entry.write.action().needs_release() && duration::between(attempt.deadline, now) > Duration::from_secs(600);
+        let is_hopeless = !entry.write.action().needs_release()
+            && duration::between(attempt.deadline, now) > Duration::from_secs(600);
         match write::find(&engine.cluster, entry, attempt.started).await {
             Ok(Some(landed)) => attempt.mark_landed(index, landed),
             Ok(None) if is_past_doubt => attempt.writes[index].state = Progress::Skipped,

@@ -40,7 +40,11 @@ impl<'a> Turn<'a> {
         next.and_then(|next| saved.map(|()| next))
     }
 
-    async fn decide(&mut self, case: &mut Case, hidden: &'a dyn Fn(&crate::object::Object) -> bool) -> Result<Next, Refusal> {
+    async fn decide(
+        &mut self,
+        case: &mut Case,
+        hidden: &'a dyn Fn(&crate::object::Object) -> bool,
+    ) -> Result<Next, Refusal> {
         if let Some(next) = self.settle_debts().await? {
             return Ok(next);
         }
@@ -51,7 +55,9 @@ impl<'a> Turn<'a> {
         let next = match (decision, &mut look.evidence) {
             (Decision::Release(index), _) => self.release(index).await,
             (Decision::Start(step), Some(evidence)) => self.start(step, evidence, look.consent).await,
-            (Decision::Write(index), Some(evidence)) => self.go_on(index, evidence, &look.observation.seen, facts).await,
+            (Decision::Write(index), Some(evidence)) => {
+                self.go_on(index, evidence, &look.observation.seen, facts).await
+            }
             (Decision::Start(_) | Decision::Write(_) | Decision::Verify, _) => Ok(self.watch().await),
             (Decision::Again, _) => Ok(Next::Now),
             (Decision::Forget, _) => {
@@ -92,7 +98,8 @@ impl<'a> Turn<'a> {
 
     /// Ends a running step whose consent is gone. A failed read is no withdrawal, but allows no write either.
     async fn check_consent(&mut self, look: &mut Look<'_>) -> Result<Facts, Refusal> {
-        let attempt = self.incident.running().filter(|attempt| attempt.stop.is_none() && attempt.in_hand().next().is_some());
+        let attempt =
+            self.incident.running().filter(|attempt| attempt.stop.is_none() && attempt.in_hand().next().is_some());
         let (Some(attempt), Some(evidence)) = (attempt, &mut look.evidence) else {
             return Err(Refusal::unknown("no step is under way"));
         };
@@ -122,7 +129,8 @@ impl<'a> Turn<'a> {
         let now = Timestamp::now();
         // A helper may be in a pod's way at any moment.
         let slowest = if attempt.in_hand().any(|entry| entry.write.action() == Action::MountVolume) { 1 } else { 5 };
-        let pause = (duration::between(attempt.started, now) / 10).clamp(Duration::from_millis(300), Duration::from_secs(slowest));
+        let pause = (duration::between(attempt.started, now) / 10)
+            .clamp(Duration::from_millis(300), Duration::from_secs(slowest));
         let settled = attempt.healed_since.zip(self.rule).map(|(since, rule)| duration::after(since, rule.settle));
         let moments = settled.into_iter().chain([attempt.deadline]).filter(|moment| *moment > now);
         Next::After(moments.map(|moment| duration::between(now, moment)).fold(pause, Duration::min))
@@ -135,7 +143,10 @@ impl<'a> Turn<'a> {
             status.summary.clone_from(&rule.summary);
             match status.phase {
                 Some(Phase::GaveUp) => status.manual = evidence.words(&rule.manual).await,
-                Some(Phase::Healed | Phase::Mitigated) => status.reason = format!("{} {}", status.reason, evidence.words(&rule.afterwards).await).trim().into(),
+                Some(Phase::Healed | Phase::Mitigated) => {
+                    status.reason =
+                        format!("{} {}", status.reason, evidence.words(&rule.afterwards).await).trim().into()
+                }
                 _ => {}
             }
         }
@@ -163,7 +174,9 @@ impl<'a> Turn<'a> {
     }
 
     pub async fn save(&mut self) -> Result<(), Refusal> {
-        let is_orphan = self.incident.running().is_some() && self.incident.metadata.resource_version.is_empty() && matches!(self.engine.role, Role::Daemon(_));
+        let is_orphan = self.incident.running().is_some()
+            && self.incident.metadata.resource_version.is_empty()
+            && matches!(self.engine.role, Role::Daemon(_));
         if (json!(self.incident.status) == json!(self.saved.status) && !is_orphan) || !self.has_room() {
             return Ok(());
         }

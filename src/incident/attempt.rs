@@ -105,7 +105,13 @@ impl Entry {
 
 impl Attempt {
     /// `None` for a plan without writes.
-    pub fn new(plan: &Plan, within: Duration, actor: &str, now: Timestamp, mut token: impl FnMut() -> String) -> Option<Self> {
+    pub fn new(
+        plan: &Plan,
+        within: Duration,
+        actor: &str,
+        now: Timestamp,
+        mut token: impl FnMut() -> String,
+    ) -> Option<Self> {
         let entry = |write: &Write| Entry {
             write: write.clone(),
             state: Progress::Pending,
@@ -182,7 +188,9 @@ impl Attempt {
     /// Passes over a write that the cluster no longer calls for.
     pub fn skip(&mut self, index: usize) {
         match self.writes.get_mut(index) {
-            Some(entry) if entry.state == Progress::Pending && entry.write.action() != Action::Hold => entry.state = Progress::Skipped,
+            Some(entry) if entry.state == Progress::Pending && entry.write.action() != Action::Hold => {
+                entry.state = Progress::Skipped
+            }
             // What follows a hold relies on it, and a write in doubt may still land.
             _ => self.halt(Stop::Interrupted("the plan changed".into())),
         }

@@ -84,12 +84,17 @@ impl Authority {
         }
         match (self, &consent.problem) {
             (Self::Person { .. }, _) => Ok(()),
-            (Self::Daemon { max_mode, .. }, _) if max_mode < Mode::Ask => refuse(format!("the config sets maxMode: {max_mode} for this rule")),
+            (Self::Daemon { max_mode, .. }, _) if max_mode < Mode::Ask => {
+                refuse(format!("the config sets maxMode: {max_mode} for this rule"))
+            }
             _ if consent.mode >= Mode::Ask => Ok(()),
             (_, Some(problem)) => refuse(problem.clone()),
             (_, None) => {
                 let place = &consent.given_by;
-                refuse(format!("{place} has not opted in; to allow fixes: kubectl annotate --overwrite {} {MODE}=fix", place.as_arguments()))
+                refuse(format!(
+                    "{place} has not opted in; to allow fixes: kubectl annotate --overwrite {} {MODE}=fix",
+                    place.as_arguments()
+                ))
             }
         }
     }
@@ -105,7 +110,9 @@ impl Gate<'_> {
     }
 
     fn party(&self, object: &ObjectRef) -> Result<&Party, Refusal> {
-        self.parties().find(|party| party.object == *object).ok_or_else(|| Refusal::unknown(format!("{object} was not read")))
+        self.parties()
+            .find(|party| party.object == *object)
+            .ok_or_else(|| Refusal::unknown(format!("{object} was not read")))
     }
 
     /// Before a step's first write. Gives the time of the approval that it uses, if it needs one.
@@ -137,7 +144,9 @@ impl Gate<'_> {
         self.all_consent()?;
         self.is_not_paused()?;
         match self.needs_approval(attempt.safe, attempt.in_hand().map(|entry| &entry.write)) {
-            Some(why) if attempt.approved.is_none() => Err(Refusal::new(Code::NeedsApproval, format!("it now needs approval: {why}"))),
+            Some(why) if attempt.approved.is_none() => {
+                Err(Refusal::new(Code::NeedsApproval, format!("it now needs approval: {why}")))
+            }
             _ => Ok(()),
         }
     }
@@ -169,7 +178,13 @@ impl Gate<'_> {
         self.all_consent()?;
         self.is_not_paused()?;
         self.may_write(&write)?;
-        Ok(Permit(Order { write, token: String::new(), holder: self.incident.name().into(), started: self.now, deadline: self.now }))
+        Ok(Permit(Order {
+            write,
+            token: String::new(),
+            holder: self.incident.name().into(),
+            started: self.now,
+            deadline: self.now,
+        }))
     }
 
     fn all_consent(&self) -> Result<(), Refusal> {
@@ -180,15 +195,22 @@ impl Gate<'_> {
     }
 
     fn is_not_paused(&self) -> Result<(), Refusal> {
-        let refusal = |since| Refusal::new(Code::Paused, format!("unwedge is paused since {since}; `unwedge resume` ends that"));
+        let refusal =
+            |since| Refusal::new(Code::Paused, format!("unwedge is paused since {since}; `unwedge resume` ends that"));
         self.switches.paused_since().map_or(Ok(()), |since| Err(refusal(since)))
     }
 
     fn is_not_stopped(&self, ledger: &Ledger) -> Result<(), Refusal> {
         let (rule, namespace) = (self.rule(), self.subject.object.namespace.as_str());
-        let is_stopped = self.switches.stopped().any(|(stopped, place)| stopped == rule && ["", namespace].contains(&place));
+        let is_stopped =
+            self.switches.stopped().any(|(stopped, place)| stopped == rule && ["", namespace].contains(&place));
         if is_stopped || ledger.failing(rule, namespace, self.switches).is_some() {
-            return Err(Refusal::new(Code::RuleStopped, format!("the rule is stopped, since its fixes kept failing; `unwedge resume --rule {rule}` starts it again")));
+            return Err(Refusal::new(
+                Code::RuleStopped,
+                format!(
+                    "the rule is stopped, since its fixes kept failing; `unwedge resume --rule {rule}` starts it again"
+                ),
+            ));
         }
         Ok(())
     }
@@ -197,32 +219,49 @@ impl Gate<'_> {
         if let Some(reason) = forbidden::write(write, &self.config.deletable_kinds) {
             return Err(Refusal::new(Code::NeverAllowed, reason));
         }
-        let is_ours = |held: &Held| self.incident.running().is_some_and(|attempt| attempt.writes.iter().any(|entry| entry.token == held.token));
+        let is_ours = |held: &Held| {
+            self.incident.running().is_some_and(|attempt| attempt.writes.iter().any(|entry| entry.token == held.token))
+        };
         for object in write.parties() {
             if let Some(held) = self.party(object)?.held.as_ref().filter(|held| !is_ours(held)) {
-                return Err(Refusal::new(Code::Held, format!("{object} is held by {} until {}; if that is dead, `unwedge cleanup` releases it", held.holder, held.deadline)));
+                return Err(Refusal::new(
+                    Code::Held,
+                    format!(
+                        "{object} is held by {} until {}; if that is dead, `unwedge cleanup` releases it",
+                        held.holder, held.deadline
+                    ),
+                ));
             }
         }
         let target = self.party(&write.target)?;
         let overridden = self.authority == Authority::Person { override_git_ops: true };
         match (write.action(), &target.git_ops, &target.do_not_evict) {
-            (Action::Patch | Action::Hold, Some(tool), _) if !overridden => {
-                Err(Refusal::new(Code::GitOps, format!("{tool} manages {} and would revert the change; commit it instead", write.target)))
+            (Action::Patch | Action::Hold, Some(tool), _) if !overridden => Err(Refusal::new(
+                Code::GitOps,
+                format!("{tool} manages {} and would revert the change; commit it instead", write.target),
+            )),
+            (action, _, Some(marker)) if action.is_destructive() => {
+                Err(Refusal::new(Code::DoNotEvict, format!("{} is marked {marker}", write.target)))
             }
-            (action, _, Some(marker)) if action.is_destructive() => Err(Refusal::new(Code::DoNotEvict, format!("{} is marked {marker}", write.target))),
             _ => Ok(()),
         }
     }
 
     fn was_not_reverted(&self, plan: &Plan) -> Result<(), Refusal> {
         let status = &self.incident.status;
-        let earlier = status.steps.iter().filter(|attempt| attempt.occurrence < status.occurrence && attempt.subject_uid == status.subject_uid);
+        let earlier = status
+            .steps
+            .iter()
+            .filter(|attempt| attempt.occurrence < status.occurrence && attempt.subject_uid == status.subject_uid);
         let mut patches = earlier.flat_map(Attempt::done).filter(|entry| entry.write.action() == Action::Patch);
         match patches.find(|entry| plan.effective_writes().any(|write| write.intent() == entry.write.intent())) {
             None => Ok(()),
             Some(entry) => Err(Refusal::new(
                 Code::Reverted,
-                format!("an earlier fix of {} was reverted, and is not repeated; change it where it comes from", entry.write.target),
+                format!(
+                    "an earlier fix of {} was reverted, and is not repeated; change it where it comes from",
+                    entry.write.target
+                ),
             )),
         }
     }
@@ -254,11 +293,19 @@ impl Gate<'_> {
         let remark = match &self.incident.spec.approval {
             Some(given) if self.incident.status.steps.iter().any(|attempt| attempt.approved == Some(given.at)) => "",
             Some(given) if given.plan != plan.id => " (the last approval was for another plan)",
-            Some(given) if duration::between(given.at, self.now) > DAY || duration::between(self.now, given.at) > CLOCK_SKEW => " (the last approval has expired)",
+            Some(given)
+                if duration::between(given.at, self.now) > DAY
+                    || duration::between(self.now, given.at) > CLOCK_SKEW =>
+            {
+                " (the last approval has expired)"
+            }
             Some(given) => return Ok(given.at),
             None => "",
         };
-        Err(Refusal::new(Code::NeedsApproval, format!("{why}{remark}; to approve: unwedge approve {} --plan {}", self.incident.name(), plan.id)))
+        Err(Refusal::new(
+            Code::NeedsApproval,
+            format!("{why}{remark}; to approve: unwedge approve {} --plan {}", self.incident.name(), plan.id),
+        ))
     }
 }
 
@@ -266,15 +313,26 @@ impl Gate<'_> {
 pub fn permit_release(release: Release) -> Result<Permit<Release>, Refusal> {
     match forbidden::write(&release.write, &[]) {
         None if release.write.action().needs_release() => Ok(Permit(release)),
-        reason => Err(Refusal::new(Code::NeverAllowed, reason.unwrap_or_else(|| "only a helper or a hold is released".into()))),
+        reason => Err(Refusal::new(
+            Code::NeverAllowed,
+            reason.unwrap_or_else(|| "only a helper or a hold is released".into()),
+        )),
     }
 }
 
 /// `place` is the consent of the namespace that the Event would be written in.
-pub fn permit_notice(authority: Authority, switches: &Switches, rule: &str, subject: &Party, place: &Consent, namespace: &str) -> Option<Permit<Notice>> {
+pub fn permit_notice(
+    authority: Authority,
+    switches: &Switches,
+    rule: &str,
+    subject: &Party,
+    place: &Consent,
+    namespace: &str,
+) -> Option<Permit<Notice>> {
     let consents = [&subject.consent, place].iter().all(|consent| authority.consents(consent, rule).is_ok());
     let is_leader = matches!(authority, Authority::Daemon { leading: true, .. });
-    (consents && is_leader && switches.paused_since().is_none()).then(|| Permit(Notice(subject.object.clone(), namespace.into())))
+    (consents && is_leader && switches.paused_since().is_none())
+        .then(|| Permit(Notice(subject.object.clone(), namespace.into())))
 }
 
 impl From<&Entry> for Release {

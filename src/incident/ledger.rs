@@ -21,7 +21,9 @@ pub struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn new(incidents: impl IntoIterator<Item = &'a Incident>, limits: &'a Limits) -> Self {
-        let steps = incidents.into_iter().flat_map(|incident| incident.status.steps.iter().map(move |attempt| (incident, attempt)));
+        let steps = incidents
+            .into_iter()
+            .flat_map(|incident| incident.status.steps.iter().map(move |attempt| (incident, attempt)));
         let mut steps: Vec<_> = steps.collect();
         steps.sort_by_key(|(_, attempt)| attempt.started);
         Self { steps, limits }
@@ -31,38 +33,59 @@ impl<'a> Ledger<'a> {
     pub fn has_room(&self, subject: &ObjectRef, now: Timestamp) -> Result<(), Refusal> {
         let limits = self.limits;
         let window = |code, key: &str, limit: usize, length: Duration, counts: &dyn Fn(&ObjectRef) -> bool| {
-            let recent = self.steps.iter().filter(|(incident, attempt)| counts(&incident.spec.object) && duration::between(attempt.started, now) < length);
+            let recent = self.steps.iter().filter(|(incident, attempt)| {
+                counts(&incident.spec.object) && duration::between(attempt.started, now) < length
+            });
             let starts: Vec<Timestamp> = recent.map(|(_, attempt)| attempt.started).collect();
             let Some(surplus) = starts.len().checked_sub(limit) else { return Ok(()) };
             let refusal = Refusal::new(code, format!("limits.{key} ({limit}) is reached"));
-            Err(starts.get(surplus).into_iter().fold(refusal, |refusal, start| refusal.until(duration::after(*start, length))))
+            Err(starts
+                .get(surplus)
+                .into_iter()
+                .fold(refusal, |refusal, start| refusal.until(duration::after(*start, length))))
         };
-        window(Code::Attempts, "attemptsPerObjectPerDay", limits.attempts_per_object_per_day, DAY, &|object| object.place() == subject.place())?;
+        window(Code::Attempts, "attemptsPerObjectPerDay", limits.attempts_per_object_per_day, DAY, &|object| {
+            object.place() == subject.place()
+        })?;
         window(Code::RateLimit, "stepsPerHour", limits.steps_per_hour, HOUR, &|_| true)?;
         // One cause often breaks a dozen cluster-scoped objects, and half a repair helps nobody.
         if subject.namespace.is_empty() {
             return Ok(());
         }
-        window(Code::RateLimit, "stepsPerNamespacePerHour", limits.steps_per_namespace_per_hour, HOUR, &|object| object.namespace == subject.namespace)?;
+        window(Code::RateLimit, "stepsPerNamespacePerHour", limits.steps_per_namespace_per_hour, HOUR, &|object| {
+            object.namespace == subject.namespace
+        })?;
         self.has_slot(&subject.namespace)
     }
 
     pub fn has_slot(&self, namespace: &str) -> Result<(), Refusal> {
         let concurrent = self.limits.concurrent;
         let running = self.steps.iter().filter(|(_, attempt)| attempt.outcome.is_none());
-        let places: Vec<&str> = running.map(|(incident, _)| incident.spec.object.namespace.as_str()).filter(|place| !place.is_empty()).collect();
+        let places: Vec<&str> = running
+            .map(|(incident, _)| incident.spec.object.namespace.as_str())
+            .filter(|place| !place.is_empty())
+            .collect();
         if places.len() >= concurrent {
-            return Err(Refusal::new(Code::Busy, format!("limits.concurrent ({concurrent}) is reached; it waits for its turn")));
+            return Err(Refusal::new(
+                Code::Busy,
+                format!("limits.concurrent ({concurrent}) is reached; it waits for its turn"),
+            ));
         }
         if places.iter().filter(|place| **place == namespace).count() >= concurrent.max(2) - 1 {
-            return Err(Refusal::new(Code::Busy, "the last of limits.concurrent is kept for other namespaces; it waits for its turn"));
+            return Err(Refusal::new(
+                Code::Busy,
+                "the last of limits.concurrent is kept for other namespaces; it waits for its turn",
+            ));
         }
         Ok(())
     }
 
     /// When the namespace last had a turn.
     pub fn last_turn(&self, namespace: &str) -> Option<Timestamp> {
-        self.steps.iter().rfind(|(incident, _)| incident.spec.object.namespace == namespace).map(|(_, attempt)| attempt.started)
+        self.steps
+            .iter()
+            .rfind(|(incident, _)| incident.spec.object.namespace == namespace)
+            .map(|(_, attempt)| attempt.started)
     }
 
     /// Where the rule must be stopped, if it must: in this namespace, or (empty) everywhere.
@@ -70,10 +93,17 @@ impl<'a> Ledger<'a> {
     pub fn failing<'n>(&self, rule: &str, namespace: &'n str, switches: &Switches) -> Option<&'n str> {
         let limit = self.limits.failures_in_a_row.get();
         let resumed = switches.resumed(rule);
-        let is_verdict = |attempt: &Attempt| attempt.gave_up || matches!(attempt.outcome, Some(Outcome::Healed | Outcome::Mitigated));
-        let mut verdicts: Vec<_> = self.steps.iter().filter(|(incident, attempt)| incident.spec.rule == rule && is_verdict(attempt) && attempt.ended > resumed).collect();
+        let is_verdict = |attempt: &Attempt| {
+            attempt.gave_up || matches!(attempt.outcome, Some(Outcome::Healed | Outcome::Mitigated))
+        };
+        let mut verdicts: Vec<_> = self
+            .steps
+            .iter()
+            .filter(|(incident, attempt)| incident.spec.rule == rule && is_verdict(attempt) && attempt.ended > resumed)
+            .collect();
         verdicts.sort_by_key(|(_, attempt)| std::cmp::Reverse(attempt.ended));
-        let verdicts = || verdicts.iter().map(|(incident, attempt)| (incident.spec.object.namespace.as_str(), attempt.gave_up));
+        let verdicts =
+            || verdicts.iter().map(|(incident, attempt)| (incident.spec.object.namespace.as_str(), attempt.gave_up));
 
         let places: BTreeSet<&str> = verdicts().take_while(|(_, failed)| *failed).map(|(place, _)| place).collect();
         let here = verdicts().filter(|(place, _)| *place == namespace).take_while(|(_, failed)| *failed).count();

@@ -77,7 +77,9 @@ pub fn next(incident: &mut Incident, observation: &Observation, now: Timestamp) 
     let gave_up = incident.is(Phase::GaveUp);
     match &observation.seen {
         Seen::Ignored(_) if incident.is_open() && incident.status.steps.is_empty() => return Decision::Forget,
-        Seen::Ignored(why) if incident.is_open() && !gave_up => incident.enter(Phase::Observed, Some(Code::NotOptedIn), why, now),
+        Seen::Ignored(why) if incident.is_open() && !gave_up => {
+            incident.enter(Phase::Observed, Some(Code::NotOptedIn), why, now)
+        }
         Seen::Paused(why) if incident.is_open() && !gave_up => incident.enter(Phase::Cleared, None, why, now),
         Seen::Clear if incident.is_open() && (!gave_up || observation.recovery == Some(Recovery::Healed)) => {
             incident.enter(Phase::Cleared, None, "it is no longer stuck", now);
@@ -121,7 +123,8 @@ fn work(attempt: &mut Attempt, observation: &Observation, gone: bool, now: Times
     if !attempt.writes.iter().any(Entry::is_unfinished) {
         let has_recovered = matches!(observation.recovery, Some(Recovery::Healed | Recovery::Mitigated));
         // Once the claim is not stuck, the helper can only be in some pod's way.
-        let helper_in_the_way = observation.seen == Seen::Clear && attempt.done().any(|entry| entry.write.action() == Action::MountVolume);
+        let helper_in_the_way =
+            observation.seen == Seen::Clear && attempt.done().any(|entry| entry.write.action() == Action::MountVolume);
         if has_recovered || helper_in_the_way {
             attempt.halt(Stop::Finished);
         }
@@ -151,7 +154,9 @@ fn judge(incident: &mut Incident, observation: &Observation, gone: bool, now: Ti
     }
     let recovery = match observation.recovery {
         _ if gone && observation.heals_by_going => Some(Recovery::Healed),
-        _ if gone => return close(incident, Outcome::Cleared, Some((Phase::Cleared, "the object is gone".into())), now),
+        _ if gone => {
+            return close(incident, Outcome::Cleared, Some((Phase::Cleared, "the object is gone".into())), now);
+        }
         recovery => recovery,
     };
     if let Some(recovery @ (Recovery::Healed | Recovery::Mitigated)) = recovery {
@@ -160,7 +165,9 @@ fn judge(incident: &mut Incident, observation: &Observation, gone: bool, now: Ti
         }
         let reason = format!("Step {} worked: {}.", attempt.step, attempt.summary);
         return match recovery {
-            _ if attempt.left_no_trace() => close(incident, Outcome::Cleared, Some((Phase::Cleared, "it is no longer stuck".into())), now),
+            _ if attempt.left_no_trace() => {
+                close(incident, Outcome::Cleared, Some((Phase::Cleared, "it is no longer stuck".into())), now)
+            }
             Recovery::Healed => close(incident, Outcome::Healed, Some((Phase::Healed, reason)), now),
             _ => close(incident, Outcome::Mitigated, Some((Phase::Mitigated, reason)), now),
         };
@@ -170,20 +177,31 @@ fn judge(incident: &mut Incident, observation: &Observation, gone: bool, now: Ti
     let destroyed = attempt.done().any(|entry| entry.write.action().is_destructive());
     let (outcome, why) = match (&attempt.stop, &observation.seen) {
         (Some(Stop::Refused(why)), _) => (Outcome::Refused, Some(why.clone())),
-        (Some(Stop::Interrupted(_)), Seen::Stuck | Seen::Ignored(_) | Seen::Paused(_)) if !destroyed => (Outcome::Interrupted, None),
+        (Some(Stop::Interrupted(_)), Seen::Stuck | Seen::Ignored(_) | Seen::Paused(_)) if !destroyed => {
+            (Outcome::Interrupted, None)
+        }
         _ if !late => return Decision::Verify,
         _ if attempt.left_no_trace() => (Outcome::Refused, Some(attempt.failure("could not be written"))),
         (_, Seen::Stuck) if attempt.step < observation.ladder => (Outcome::Failed, None),
         (_, Seen::Stuck) => (Outcome::Failed, Some(attempt.failure("did not heal it"))),
         (_, Seen::Ignored(_) | Seen::Paused(_)) if !destroyed => (Outcome::Interrupted, None),
         (_, Seen::Ignored(_) | Seen::Paused(_)) => (Outcome::Failed, None),
-        (_, Seen::Unknown(_)) if now < duration::after(attempt.deadline, PATIENCE_WITH_UNKNOWN) => return Decision::Verify,
-        (_, Seen::Unknown(why)) => (Outcome::Failed, Some(Refusal::new(why.code, format!("step {} could not be verified: {why}", attempt.step)))),
+        (_, Seen::Unknown(_)) if now < duration::after(attempt.deadline, PATIENCE_WITH_UNKNOWN) => {
+            return Decision::Verify;
+        }
+        (_, Seen::Unknown(why)) => (
+            Outcome::Failed,
+            Some(Refusal::new(why.code, format!("step {} could not be verified: {why}", attempt.step))),
+        ),
         // Neither stuck nor healed: a further step would be a guess.
-        (_, Seen::Clear | Seen::Gone) => (Outcome::Failed, Some(attempt.failure("ended the stuck state, but it did not heal"))),
+        (_, Seen::Clear | Seen::Gone) => {
+            (Outcome::Failed, Some(attempt.failure("ended the stuck state, but it did not heal")))
+        }
     };
     let reason = match &attempt.stop {
-        Some(Stop::Interrupted(why)) if outcome == Outcome::Interrupted => format!("step {} was interrupted: {why}", attempt.step),
+        Some(Stop::Interrupted(why)) if outcome == Outcome::Interrupted => {
+            format!("step {} was interrupted: {why}", attempt.step)
+        }
         _ => attempt.failure("did not heal it").reason,
     };
     close(incident, outcome, None, now);

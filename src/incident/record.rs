@@ -120,7 +120,11 @@ impl Incident {
 
     /// One for each rule, kind, namespace and name. The digest is long enough that no tenant can find a collision.
     pub fn name_for(rule: &str, object: &ObjectRef) -> String {
-        let letters = object.name.chars().take(24).map(|letter| if letter.is_ascii_alphanumeric() { letter.to_ascii_lowercase() } else { '-' });
+        let letters = object
+            .name
+            .chars()
+            .take(24)
+            .map(|letter| if letter.is_ascii_alphanumeric() { letter.to_ascii_lowercase() } else { '-' });
         let digest = text::digest(&format!("{rule}/{}/{}/{}", object.kind(), object.namespace, object.name), 14);
         format!("{rule}-{}-{digest}", letters.collect::<String>())
     }
@@ -136,7 +140,8 @@ impl Incident {
     /// The subject was not well when it was last seen.
     pub fn is_open(&self) -> bool {
         use Phase::{AwaitingApproval, Blocked, Fixing, GaveUp, Observed};
-        matches!(self.status.phase, Some(Observed | AwaitingApproval | Blocked | Fixing | GaveUp)) || self.running().is_some()
+        matches!(self.status.phase, Some(Observed | AwaitingApproval | Blocked | Fixing | GaveUp))
+            || self.running().is_some()
     }
 
     pub fn running(&self) -> Option<&Attempt> {

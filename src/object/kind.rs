@@ -11,7 +11,10 @@ pub struct Kind {
 
 /// Each group with its kinds; after a colon, kubectl's short name.
 const BUILT_IN: &[(&str, &str)] = &[
-    ("", "Pod:po Service:svc ConfigMap:cm Secret PersistentVolumeClaim:pvc PersistentVolume:pv Namespace:ns Node:no Event:ev Endpoints:ep ServiceAccount:sa ResourceQuota:quota LimitRange:limits ReplicationController:rc PodTemplate"),
+    (
+        "",
+        "Pod:po Service:svc ConfigMap:cm Secret PersistentVolumeClaim:pvc PersistentVolume:pv Namespace:ns Node:no Event:ev Endpoints:ep ServiceAccount:sa ResourceQuota:quota LimitRange:limits ReplicationController:rc PodTemplate",
+    ),
     ("apps", "Deployment:deploy ReplicaSet:rs StatefulSet:sts DaemonSet:ds ControllerRevision"),
     ("batch", "Job CronJob:cj"),
     ("policy", "PodDisruptionBudget:pdb"),
@@ -56,7 +59,10 @@ impl Kind {
     pub fn parse(text: &str) -> Result<Self, String> {
         let kind = Self::named(text.trim());
         let plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit() || ".-".contains(letter);
-        if kind.name.is_empty() || !kind.name.chars().all(|letter| letter.is_ascii_alphanumeric()) || !kind.group.chars().all(plain) {
+        if kind.name.is_empty()
+            || !kind.name.chars().all(|letter| letter.is_ascii_alphanumeric())
+            || !kind.group.chars().all(plain)
+        {
             return Err(format!("{text:?} is not a kind; write Kind.group, like Deployment.apps"));
         }
         match Self::built_in_called(text.trim()).or_else(|| {
@@ -66,7 +72,9 @@ impl Kind {
             Some(known) if known == kind => Ok(kind),
             Some(known) => Err(format!("{text:?} is not a kind; write {known}")),
             None if kind.group.contains('.') => Ok(kind),
-            None => Err(format!("unknown kind {text:?}; a custom kind needs its group, like Cluster.postgresql.cnpg.io")),
+            None => {
+                Err(format!("unknown kind {text:?}; a custom kind needs its group, like Cluster.postgresql.cnpg.io"))
+            }
         }
     }
 
@@ -135,7 +143,14 @@ mod tests {
 
     #[test]
     fn a_misspelt_built_in_kind_is_refused_with_the_right_one() {
-        for (typed, right) in [("Pods", "Pod"), ("pod", "Pod"), ("Pod.v1", "Pod"), ("Deployment", "Deployment.apps"), ("Job.apps", "Job.batch"), ("pvc", "PersistentVolumeClaim")] {
+        for (typed, right) in [
+            ("Pods", "Pod"),
+            ("pod", "Pod"),
+            ("Pod.v1", "Pod"),
+            ("Deployment", "Deployment.apps"),
+            ("Job.apps", "Job.batch"),
+            ("pvc", "PersistentVolumeClaim"),
+        ] {
             assert!(Kind::parse(typed).unwrap_err().ends_with(&format!("write {right}")), "{typed}");
         }
         assert!(Kind::parse("Podd").is_err());
@@ -149,7 +164,13 @@ mod tests {
 
     #[test]
     fn plurals_follow_the_usual_pattern() {
-        for (kind, plural) in [("Trivy", "trivies"), ("Gateway", "gateways"), ("Ingress", "ingresses"), ("Endpoints", "endpoints"), ("postgresql", "postgresqls")] {
+        for (kind, plural) in [
+            ("Trivy", "trivies"),
+            ("Gateway", "gateways"),
+            ("Ingress", "ingresses"),
+            ("Endpoints", "endpoints"),
+            ("postgresql", "postgresqls"),
+        ] {
             assert_eq!(Kind::named(kind).plural(), plural);
         }
     }

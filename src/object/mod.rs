@@ -152,7 +152,9 @@ impl Object {
         let lists = ["status.initContainerStatuses", "status.containerStatuses"];
         let ran = |container: &Json| {
             container.get("restartCount").integer().unwrap_or(0) > 0
-                || ["state.running", "state.terminated", "lastState.terminated"].iter().any(|path| !container.at(path).is_null())
+                || ["state.running", "state.terminated", "lastState.terminated"]
+                    .iter()
+                    .any(|path| !container.at(path).is_null())
         };
         matches!(self.at("status.phase").text(), "Pending" | "")
             && !lists.iter().any(|list| self.at(list).items().iter().any(ran))
@@ -186,16 +188,23 @@ mod tests {
 
     #[test]
     fn a_secret_keeps_no_data() {
-        let secret = Object::from_value(&json!({"apiVersion": "v1", "kind": "Secret", "data": {"a": "hunter2"}, "stringData": {"a": "hunter2"},
-            "metadata": {"name": "s", "labels": {"owner": "helm"}, "annotations": {"last-applied": "hunter2"}}}));
+        let secret = Object::from_value(
+            &json!({"apiVersion": "v1", "kind": "Secret", "data": {"a": "hunter2"}, "stringData": {"a": "hunter2"},
+            "metadata": {"name": "s", "labels": {"owner": "helm"}, "annotations": {"last-applied": "hunter2"}}}),
+        );
         assert!(!secret.to_string().contains("hunter2"));
         assert_eq!(secret.label("owner"), Some("helm"));
     }
 
     #[test]
     fn an_owner_must_match_in_uid_and_namespace() {
-        let owner = |namespace, uid| Object::from_value(&json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": {"name": "web", "namespace": namespace, "uid": uid}}));
-        let pod = Object::from_value(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "namespace": "a",
+        let owner = |namespace, uid| {
+            Object::from_value(
+                &json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": {"name": "web", "namespace": namespace, "uid": uid}}),
+            )
+        };
+        let pod =
+            Object::from_value(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "namespace": "a",
             "ownerReferences": [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web", "uid": "1"}]}}));
         assert!(pod.is_owned_by(&owner("a", "1")));
         assert!(!pod.is_owned_by(&owner("a", "2")));

@@ -12,7 +12,10 @@ pub enum Segment {
     Field(String),
     Index(usize),
     /// The list element whose `field` has this text.
-    Element { field: String, value: String },
+    Element {
+        field: String,
+        value: String,
+    },
 }
 
 /// Never empty, and it ends in a field.
@@ -113,7 +116,12 @@ impl Path {
         for (depth, segment) in self.0.iter().enumerate() {
             let next = match segment {
                 Segment::Field(name) => json.fields().get(name),
-                _ => json.items().iter().enumerate().find(|(index, item)| segment.picks_item(*index, item)).map(|(_, item)| item),
+                _ => json
+                    .items()
+                    .iter()
+                    .enumerate()
+                    .find(|(index, item)| segment.picks_item(*index, item))
+                    .map(|(_, item)| item),
             };
             let Some(next) = next else { return (None, self.0.len() - 1 - depth) };
             json = next;

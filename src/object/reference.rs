@@ -22,7 +22,13 @@ pub struct ObjectRef {
 impl ObjectRef {
     /// An object of the core group, by name.
     pub fn core(kind: &str, namespace: &str, name: &str) -> Self {
-        Self { api_version: "v1".into(), kind: kind.into(), namespace: namespace.into(), name: name.into(), uid: String::new() }
+        Self {
+            api_version: "v1".into(),
+            kind: kind.into(),
+            namespace: namespace.into(),
+            name: name.into(),
+            uid: String::new(),
+        }
     }
 
     pub fn kind(&self) -> Kind {

@@ -39,7 +39,8 @@ mod tests {
     #[test]
     fn both_shapes_pick_as_kubernetes_does() {
         let labels = Json::from(&json!({"app": "db", "tier": "back"}));
-        let expression = |key, operator| json!({"matchExpressions": [{"key": key, "operator": operator, "values": ["db"]}]});
+        let expression =
+            |key, operator| json!({"matchExpressions": [{"key": key, "operator": operator, "values": ["db"]}]});
         for (selector, expected) in [
             (json!(null), false),
             (json!({}), true),

@@ -105,7 +105,9 @@ impl Change {
     fn in_words(&self, longest_value: usize) -> String {
         let show = |value: &Value| text::shorten(&value.to_string(), longest_value);
         match &self.new {
-            Some(Value::Array(list)) if self.appends => format!("{} += {}", self.path, text::join(list.last().map(show), "")),
+            Some(Value::Array(list)) if self.appends => {
+                format!("{} += {}", self.path, text::join(list.last().map(show), ""))
+            }
             Some(value) => format!("{} = {}", self.path, show(value)),
             None => format!("{} removed", self.path),
         }
@@ -140,10 +142,17 @@ fn outline(json: &Json, paths: &[&[Segment]]) -> serde_json::Result<Value> {
         Json::Map(_) => json
             .fields()
             .iter()
-            .map(|(key, child)| Ok((key.clone(), below(child, &|next| matches!(next, Segment::Field(name) if name == key))?)))
+            .map(|(key, child)| {
+                Ok((key.clone(), below(child, &|next| matches!(next, Segment::Field(name) if name == key))?))
+            })
             .collect::<Result<serde_json::Map<_, _>, _>>()
             .map(Value::from),
-        Json::List(_) => json.items().iter().enumerate().map(|(index, item)| below(item, &|next| next.picks_item(index, item))).collect(),
+        Json::List(_) => json
+            .items()
+            .iter()
+            .enumerate()
+            .map(|(index, item)| below(item, &|next| next.picks_item(index, item)))
+            .collect(),
         scalar => scalar.to_value(),
     }
 }
@@ -174,10 +183,14 @@ mod tests {
     #[test]
     fn taking_back_removes_the_maps_that_we_created() {
         let before = json!({"spec": {"haproxy": {}, "other": {"a": [1]}}});
-        let changes = [("enabled", json!(true)), ("ranges", json!([]))]
-            .map(|(field, value)| Change::set(&(&before).into(), path(&format!("spec.haproxy.replicas.{field}")), Some(value)).unwrap());
+        let changes = [("enabled", json!(true)), ("ranges", json!([]))].map(|(field, value)| {
+            Change::set(&(&before).into(), path(&format!("spec.haproxy.replicas.{field}")), Some(value)).unwrap()
+        });
         let after = patched(&before, &changes);
-        assert_eq!(after["spec"], json!({"haproxy": {"replicas": {"enabled": true, "ranges": []}}, "other": {"a": [1]}}));
+        assert_eq!(
+            after["spec"],
+            json!({"haproxy": {"replicas": {"enabled": true, "ranges": []}}, "other": {"a": [1]}})
+        );
         assert_eq!(reverted(&after, &changes), before);
     }
 
@@ -193,7 +206,10 @@ mod tests {
         let change = Change::append(&(&before).into(), path(r#"hooks[name="a"].list"#), json!(2)).unwrap();
         assert_eq!(patched(&before, std::slice::from_ref(&change))["hooks"][0]["list"], json!([1, 2]));
         let later = json!({"hooks": [{"name": "b", "list": [2]}, {"name": "a", "list": [1, 2, 3]}]});
-        assert_eq!(reverted(&later, &[change]), json!({"hooks": [{"name": "b", "list": [2]}, {"name": "a", "list": [1, 3]}]}));
+        assert_eq!(
+            reverted(&later, &[change]),
+            json!({"hooks": [{"name": "b", "list": [2]}, {"name": "a", "list": [1, 3]}]})
+        );
     }
 
     #[test]

@@ -34,7 +34,9 @@ pub fn patching(kind: &Kind, path: Option<&Path>) -> Option<String> {
     } else if path.overlaps(&["metadata", "annotations"]) && path.segments().get(2).is_none_or(is_ours) {
         // A rule must not be able to grant itself consent.
         "unwedge's own annotations are"
-    } else if kind.is("CustomResourceDefinition.apiextensions.k8s.io") && path.overlaps(&["spec", "conversion", "strategy"]) {
+    } else if kind.is("CustomResourceDefinition.apiextensions.k8s.io")
+        && path.overlaps(&["spec", "conversion", "strategy"])
+    {
         "a CRD's conversion strategy, whose loss corrupts stored objects, is"
     } else {
         return None;
@@ -63,12 +65,15 @@ fn changing(kind: &Kind, change: &Change) -> Option<String> {
 
 pub fn write(write: &Write, deletable: &[Kind]) -> Option<String> {
     let kind = write.target.kind();
-    let only = |wanted: &str| (!kind.is(wanted)).then(|| format!("{} works on a {wanted}, not on a {kind}", write.action()));
+    let only =
+        |wanted: &str| (!kind.is(wanted)).then(|| format!("{} works on a {wanted}, not on a {kind}", write.action()));
     match &write.operation {
         Operation::MountVolume { .. } => only("PersistentVolumeClaim"),
         Operation::Evict | Operation::Restart { .. } => only("Pod"),
         Operation::Touch { .. } => patching(&kind, None),
-        Operation::Patch { changes } | Operation::Hold { changes, .. } => changes.iter().find_map(|change| changing(&kind, change)),
+        Operation::Patch { changes } | Operation::Hold { changes, .. } => {
+            changes.iter().find_map(|change| changing(&kind, change))
+        }
         Operation::Delete => deleting(&kind).or_else(|| {
             (!kind.is("Pod") && !kind.is("Job.batch") && !deletable.contains(&kind))
                 .then(|| format!("a {} is deleted only if the config's deletableKinds lists {kind}", kind.name))
@@ -101,7 +106,8 @@ mod tests {
 
     #[test]
     fn only_third_party_finalizers_may_go() {
-        let object = json!({"metadata": {"finalizers": ["kubernetes.io/pvc-protection", "example.com/a", "notk8s.io/b"]}});
+        let object =
+            json!({"metadata": {"finalizers": ["kubernetes.io/pvc-protection", "example.com/a", "notk8s.io/b"]}});
         let keeping = |left| Change::set(&(&object).into(), Path::parse("metadata.finalizers").unwrap(), left).unwrap();
         let claim = Kind::named("PersistentVolumeClaim");
         assert_eq!(changing(&claim, &keeping(Some(json!(["kubernetes.io/pvc-protection"])))), None);

@@ -75,12 +75,20 @@ pub enum Operation {
         #[serde(default)]
         until_pods_gone: bool,
     },
-    Patch { changes: Vec<Change> },
+    Patch {
+        changes: Vec<Change>,
+    },
     Delete,
     Evict,
-    Restart { controller: ObjectRef },
-    MountVolume { helper: Helper },
-    Touch { annotations: Vec<String> },
+    Restart {
+        controller: ObjectRef,
+    },
+    MountVolume {
+        helper: Helper,
+    },
+    Touch {
+        annotations: Vec<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -126,7 +134,9 @@ impl Write {
     /// What it does and to which object, without the old values, which may flip meanwhile.
     pub fn intent(&self) -> Value {
         let operation = match &self.operation {
-            Operation::Patch { changes } | Operation::Hold { changes, .. } => changes.iter().map(|change| json!([change.path, change.new])).collect(),
+            Operation::Patch { changes } | Operation::Hold { changes, .. } => {
+                changes.iter().map(|change| json!([change.path, change.new])).collect()
+            }
             other => json!(other),
         };
         json!([self.action(), self.target.to_string(), self.target.uid, operation])

@@ -31,7 +31,11 @@ pub fn rule(draft: &Draft, params: &Params) -> Result<Rule, String> {
     let stuck = match fields.optional("stuck", &file.stuck, It::Unbound)? {
         None if !file.fix.is_empty() && suspect.is_some() => Some(Expression::compile("stuck", "true")?),
         None if !file.fix.is_empty() || file.waits.is_empty() => {
-            return Err(fields.error("stuck", &file.name, "it is missing; write `stuck: true` if `suspect` says it all"));
+            return Err(fields.error(
+                "stuck",
+                &file.name,
+                "it is missing; write `stuck: true` if `suspect` says it all",
+            ));
         }
         given => given,
     };
@@ -52,8 +56,18 @@ pub fn rule(draft: &Draft, params: &Params) -> Result<Rule, String> {
         patience: fields.duration("for", &file.patience, 300)?,
         since: fields.optional("since", &file.since, It::Unbound)?,
         progress: fields.optional("progress", &file.progress, It::Unbound)?,
-        waits: file.waits.iter().zip(1..).map(|(file, number)| wait(&fields, file, number)).collect::<Result<_, _>>()?,
-        steps: file.fix.iter().zip(1..).map(|(file, number)| compile_step::step(&fields, file, number)).collect::<Result<_, _>>()?,
+        waits: file
+            .waits
+            .iter()
+            .zip(1..)
+            .map(|(file, number)| wait(&fields, file, number))
+            .collect::<Result<_, _>>()?,
+        steps: file
+            .fix
+            .iter()
+            .zip(1..)
+            .map(|(file, number)| compile_step::step(&fields, file, number))
+            .collect::<Result<_, _>>()?,
         healed,
         settle: fields.duration("settle", &file.settle, 30)?,
         afterwards: fields.optional_template("afterwards", &file.afterwards)?,
@@ -71,7 +85,9 @@ fn check_header(fields: &Fields) -> Result<(), String> {
     }
     // The name becomes a part of an Incident's name, and a label.
     let name = fields.text("name", &file.name)?;
-    let is_word = |word: &str| !word.is_empty() && word.chars().all(|letter| letter.is_ascii_lowercase() || letter.is_ascii_digit());
+    let is_word = |word: &str| {
+        !word.is_empty() && word.chars().all(|letter| letter.is_ascii_lowercase() || letter.is_ascii_digit())
+    };
     if name.len() > 63 || !name.split('-').all(is_word) {
         return Err(fields.error("name", &file.name, "use at most 63 lower-case letters, digits and single dashes"));
     }
@@ -80,9 +96,17 @@ fn check_header(fields: &Fields) -> Result<(), String> {
 
 fn binding(fields: &mut Fields, name: &str, field: &Field<LookupFile>) -> Result<Let, String> {
     let key = format!("let.{name}");
-    let is_name = name.starts_with(|letter: char| letter.is_ascii_alphabetic()) && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-    if !is_name || RESERVED.contains(&name) || Expression::compile(&key, name).map_or(true, |parsed| parsed.names != [name]) {
-        return Err(fields.error(&key, field, "choose another name, of letters and digits, that CEL does not use itself"));
+    let is_name = name.starts_with(|letter: char| letter.is_ascii_alphabetic())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    if !is_name
+        || RESERVED.contains(&name)
+        || Expression::compile(&key, name).map_or(true, |parsed| parsed.names != [name])
+    {
+        return Err(fields.error(
+            &key,
+            field,
+            "choose another name, of letters and digits, that CEL does not use itself",
+        ));
     }
     if fields.names.len() > MOST_LETS {
         return Err(fields.error(&key, field, format!("a rule may have {MOST_LETS} names at most")));

@@ -37,9 +37,15 @@ pub fn step(fields: &Fields, spanned: &Spanned<StepFile>, number: usize) -> Resu
     let never_safe = writes.iter().find(|write| matches!(write.action, Action::Hold | Action::Restart));
     let safe = match (&file.safe, never_safe) {
         (Some(field), Some(write)) if fields.text(&key("safe"), field)? != "false" => {
-            return Err(fields.error(&key("safe"), field, format!("{} is never safe; it always needs approval", write.action)));
+            return Err(fields.error(
+                &key("safe"),
+                field,
+                format!("{} is never safe; it always needs approval", write.action),
+            ));
         }
-        (None, _) if writes.iter().all(|write| write.action == Action::Touch) => Some(Expression::compile(&key("safe"), "true")?),
+        (None, _) if writes.iter().all(|write| write.action == Action::Touch) => {
+            Some(Expression::compile(&key("safe"), "true")?)
+        }
         (safe, _) => fields.optional(&key("safe"), safe, It::Unbound)?,
     };
     Ok(Step {
@@ -97,13 +103,18 @@ fn write(fields: &Fields, key: &str, action: Action, field: &Field<WriteFile>) -
 }
 
 fn refusal(action: Action, kind: &Kind, detail: &Detail) -> Option<String> {
-    let only = |wanted: &[&str]| (!wanted.iter().any(|name| kind.is(name))).then(|| format!("{action} works on {}, and this can be a {kind}", wanted.join(" or ")));
+    let only = |wanted: &[&str]| {
+        (!wanted.iter().any(|name| kind.is(name)))
+            .then(|| format!("{action} works on {}, and this can be a {kind}", wanted.join(" or ")))
+    };
     match (action, detail) {
         (Action::Delete, _) => forbidden::deleting(kind),
         (Action::Evict, _) => only(&["Pod"]),
         (Action::Restart, _) => only(CONTROLLERS),
         (Action::MountVolume, _) => only(&["PersistentVolumeClaim"]),
-        (_, Detail::Edit(edit)) => forbidden::patching(kind, Some(&edit.path)).or_else(|| only(CONTROLLERS).filter(|_| edit.until_pods_gone)),
+        (_, Detail::Edit(edit)) => {
+            forbidden::patching(kind, Some(&edit.path)).or_else(|| only(CONTROLLERS).filter(|_| edit.until_pods_gone))
+        }
         _ => forbidden::patching(kind, None),
     }
 }
@@ -111,7 +122,9 @@ fn refusal(action: Action, kind: &Kind, detail: &Detail) -> Option<String> {
 fn annotations(fields: &Fields, key: &str, field: &Option<Field>) -> Result<Vec<String>, String> {
     let Some(field) = field else { return Ok(vec![TOUCHED.into()]) };
     let annotation = |item| match fields.text(key, item)? {
-        name if name != TOUCHED && name.starts_with("unwedge.io/") => Err(fields.error(key, item, "forbidden: unwedge's own annotations are never patched")),
+        name if name != TOUCHED && name.starts_with("unwedge.io/") => {
+            Err(fields.error(key, item, "forbidden: unwedge's own annotations are never patched"))
+        }
         name => Ok(name.to_owned()),
     };
     match one_or_many(field) {
@@ -124,8 +137,12 @@ fn edit(fields: &Fields, key: &str, whole: &Field<WriteFile>, file: &WriteFile) 
     let part = |part: &str| format!("{key}.{part}");
     let incomplete = || fields.error(key, whole, "it needs `path`, and one of `set`, `append` and `remove: true`");
     let field = file.path.as_ref().ok_or_else(incomplete)?;
-    let mut path = Path::parse(fields.text(&part("path"), field)?).map_err(|cause| fields.error(&part("path"), field, cause))?;
-    let texts = path.texts_mut().map(|text| fields.template_of(&part("path"), field, text, It::Bound)).collect::<Result<_, _>>()?;
+    let mut path =
+        Path::parse(fields.text(&part("path"), field)?).map_err(|cause| fields.error(&part("path"), field, cause))?;
+    let texts = path
+        .texts_mut()
+        .map(|text| fields.template_of(&part("path"), field, text, It::Bound))
+        .collect::<Result<_, _>>()?;
     let value = match (&file.set, &file.append, &file.remove) {
         (Some(value), None, None) => EditValue::Set(fields.expression(&part("set"), value, It::Bound)?),
         (None, Some(value), None) => EditValue::Append(fields.expression(&part("append"), value, It::Bound)?),

@@ -85,7 +85,9 @@ impl Fields<'_> {
             let names = match text.strip_prefix("params.").map(|name| self.params.get(name)) {
                 None => Ok(vec![text.to_owned()]),
                 Some(None) => Err(format!("unknown parameter in {text:?}; declare it under `params`")),
-                Some(Some(list)) => serde_json::from_value(list.clone()).map_err(|_| format!("{text} must be a list of kinds")),
+                Some(Some(list)) => {
+                    serde_json::from_value(list.clone()).map_err(|_| format!("{text} must be a list of kinds"))
+                }
             };
             for name in names.map_err(|cause| self.error(key, item, cause))? {
                 let kind = Kind::parse(&name).map_err(|cause| self.error(key, item, cause))?;

@@ -31,7 +31,8 @@ pub struct Markers(Vec<(Meaning, String, Expression)>);
 
 impl Markers {
     pub fn new(own: &[MarkerFile]) -> Result<Self, String> {
-        let built_in: Vec<Vec<MarkerFile>> = yaml::documents("markers.yaml", include_str!("../../config/markers.yaml"))?;
+        let built_in: Vec<Vec<MarkerFile>> =
+            yaml::documents("markers.yaml", include_str!("../../config/markers.yaml"))?;
         let compile = |marker: &MarkerFile| {
             let failed = |cause| format!("marker {:?}: {cause}", marker.name);
             let test = Expression::compile(&format!("marker {}", marker.name), &marker.when).map_err(failed)?;

@@ -120,7 +120,11 @@ pub struct Wait {
 pub enum Node {
     Objects(Expression),
     /// With a kind, `name` names an object that does not exist; without, it describes something.
-    Missing { name: Template, kind: Option<Kind>, namespace: Option<Expression> },
+    Missing {
+        name: Template,
+        kind: Option<Kind>,
+        namespace: Option<Expression>,
+    },
 }
 
 pub enum Healed {

@@ -153,7 +153,9 @@ pub fn one_or_many<M>(field: &Field<M>) -> &[Field<M>] {
 
 impl<'de> Deserialize<'de> for NoMap {
     fn deserialize<D: Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
-        Err(de::Error::custom("text is needed here, not a map; put an expression that has \": \" or starts with \"{\" in quotes"))
+        Err(de::Error::custom(
+            "text is needed here, not a map; put an expression that has \": \" or starts with \"{\" in quotes",
+        ))
     }
 }
 

@@ -20,9 +20,7 @@ pub fn parse(text: &str) -> Result<Duration, String> {
     match parsed {
         Some(duration) if duration <= LONGEST => Ok(duration),
         Some(_) => Err(format!("{text:?} is longer than a year")),
-        None => Err(format!(
-            "{text:?} is not a duration; write it like 30s, 2m or 1h30m"
-        )),
+        None => Err(format!("{text:?} is not a duration; write it like 30s, 2m or 1h30m")),
     }
 }
 
@@ -74,7 +72,15 @@ mod tests {
 
     #[test]
     fn ordinary_forms_are_read() {
-        for (text, millis) in [("0", 0), ("500ms", 500), (" 2m ", 120_000), ("1h30m", 5_400_000), ("1.5s", 1500), ("2 min", 120_000), ("1d", 86_400_000)] {
+        for (text, millis) in [
+            ("0", 0),
+            ("500ms", 500),
+            (" 2m ", 120_000),
+            ("1h30m", 5_400_000),
+            ("1.5s", 1500),
+            ("2 min", 120_000),
+            ("1d", 86_400_000),
+        ] {
             assert_eq!(parse(text), Ok(Duration::from_millis(millis)), "{text}");
         }
     }

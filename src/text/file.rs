@@ -27,9 +27,7 @@ pub fn decode(mut bytes: Vec<u8>) -> Result<String, String> {
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
     let (pairs, rest) = bytes.as_chunks::<2>();
     let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    text.ok()
-        .filter(|_| rest.is_empty())
-        .ok_or_else(|| "its UTF-16 is broken; save the file as UTF-8".into())
+    text.ok().filter(|_| rest.is_empty()).ok_or_else(|| "its UTF-16 is broken; save the file as UTF-8".into())
 }
 
 /// `path` itself if it is a file; else the files below it with one of the `endings`, in order.

@@ -58,10 +58,7 @@ mod tests {
 
     #[test]
     fn escapes_and_line_ends_lose_their_power() {
-        assert_eq!(
-            printable("a\u{1b}[2J\nb\u{202e}é\u{9b}"),
-            "a\\u{1b}[2J b\\u{202e}é\\u{9b}"
-        );
+        assert_eq!(printable("a\u{1b}[2J\nb\u{202e}é\u{9b}"), "a\\u{1b}[2J b\\u{202e}é\\u{9b}");
     }
 
     #[test]

@@ -11,7 +11,13 @@ use crate::text;
 /// What the API server takes for an Event's note.
 const LONGEST: usize = 1024;
 
-pub async fn publish(api: &Api, notice: Permit<Notice>, is_warning: bool, reason: &str, message: &str) -> Result<(), Failure> {
+pub async fn publish(
+    api: &Api,
+    notice: Permit<Notice>,
+    is_warning: bool,
+    reason: &str,
+    message: &str,
+) -> Result<(), Failure> {
     let Notice(subject, namespace) = &*notice;
     let now = format!("{:.0}", Timestamp::now());
     let event = json!({

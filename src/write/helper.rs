@@ -33,19 +33,29 @@ fn manifest(settings: &HelperPod, order: &Order, helper: &Helper) -> Value {
     let with = |own: &BTreeMap<String, String>, ours: &[(&str, &str)]| -> BTreeMap<String, String> {
         own.clone().into_iter().chain(ours.iter().map(|(key, value)| ((*key).into(), (*value).into()))).collect()
     };
-    let labels = with(&settings.labels, &[LABEL, ("sidecar.istio.io/inject", "false"), ("kuma.io/sidecar-injection", "disabled")]);
-    let annotations = with(&settings.annotations, &[
-        (TOKEN, &order.token),
-        (CLAIM_UID, &claim.uid),
-        ("unwedge.io/incident", &order.holder),
-        ("sidecar.istio.io/inject", "false"),
-        ("linkerd.io/inject", "disabled"),
-        ("consul.hashicorp.com/connect-inject", "false"),
-    ]);
+    let labels = with(
+        &settings.labels,
+        &[LABEL, ("sidecar.istio.io/inject", "false"), ("kuma.io/sidecar-injection", "disabled")],
+    );
+    let annotations = with(
+        &settings.annotations,
+        &[
+            (TOKEN, &order.token),
+            (CLAIM_UID, &claim.uid),
+            ("unwedge.io/incident", &order.holder),
+            ("sidecar.istio.io/inject", "false"),
+            ("linkerd.io/inject", "disabled"),
+            ("consul.hashicorp.com/connect-inject", "false"),
+        ],
+    );
     let mut node_selector = helper.node_selector.clone();
     node_selector.extend(settings.node_selector.iter().map(|(key, value)| (key.clone(), json!(value))));
-    let tolerations: Vec<Value> = helper.tolerations.iter().cloned().chain(settings.tolerations.iter().map(|it| json!(it))).collect();
-    let pull_secrets = settings.image_pull_secrets.iter().map(|(PullSecret::Name(name) | PullSecret::Reference { name })| json!({"name": name}));
+    let tolerations: Vec<Value> =
+        helper.tolerations.iter().cloned().chain(settings.tolerations.iter().map(|it| json!(it))).collect();
+    let pull_secrets = settings
+        .image_pull_secrets
+        .iter()
+        .map(|(PullSecret::Name(name) | PullSecret::Reference { name })| json!({"name": name}));
 
     let mut container = json!({
         "name": CONTAINER,
@@ -83,16 +93,27 @@ fn manifest(settings: &HelperPod, order: &Order, helper: &Helper) -> Value {
 
 /// What admission has added that could harm the data.
 fn unfit(pod: &Json, helper: &Helper) -> Option<Refusal> {
-    let containers = ["containers", "initContainers", "ephemeralContainers"].iter().flat_map(|list| pod.get("spec").get(list).items());
-    let added: Vec<&str> = containers.map(|container| container.get("name").text()).filter(|name| *name != CONTAINER).collect();
+    let containers = ["containers", "initContainers", "ephemeralContainers"]
+        .iter()
+        .flat_map(|list| pod.get("spec").get(list).items());
+    let added: Vec<&str> =
+        containers.map(|container| container.get("name").text()).filter(|name| *name != CONTAINER).collect();
     let harm = match pod.at("spec.securityContext.fsGroup").integer() {
         Some(group) if !helper.fs_groups.contains(&group) => {
-            format!("fsGroup {group}, which the owner's pods do not use, so the kubelet would change the group and mode of every file")
+            format!(
+                "fsGroup {group}, which the owner's pods do not use, so the kubelet would change the group and mode of every file"
+            )
         }
         _ if !added.is_empty() => format!("the container {}", text::join(added, ", ")),
         _ => return None,
     };
-    Some(Refusal::new(Code::HelperAltered, format!("admission adds to the helper pod {harm}; exempt pods with the label {}={} from that policy", LABEL.0, LABEL.1)))
+    Some(Refusal::new(
+        Code::HelperAltered,
+        format!(
+            "admission adds to the helper pod {harm}; exempt pods with the label {}={} from that policy",
+            LABEL.0, LABEL.1
+        ),
+    ))
 }
 
 pub(super) fn landed(pod: &Json, helper: &Helper) -> Landed {
@@ -106,17 +127,26 @@ pub async fn rehearse(api: &Api, settings: &HelperPod, order: &Permit<Order>, he
         Ok(pod) => unfit(&pod, helper).map_or(Ok(()), Err),
         Err(failure) if failure.is(409) && failure.message.contains("already exists") => {
             let pod = Helper::pod_for(&order.write.target);
-            Err(Refusal::new(Code::Held, format!("{pod} exists and is not this Incident's helper; if a dead `fix` left it, `unwedge cleanup` removes it")))
+            Err(Refusal::new(
+                Code::Held,
+                format!(
+                    "{pod} exists and is not this Incident's helper; if a dead `fix` left it, `unwedge cleanup` removes it"
+                ),
+            ))
         }
         Err(failure) => Err(match Answer::from(failure.clone()) {
-            Answer::NotNow(refusal) | Answer::Rejected(refusal) => Refusal::new(refusal.code, format!("the helper pod is not admitted: {refusal}")),
+            Answer::NotNow(refusal) | Answer::Rejected(refusal) => {
+                Refusal::new(refusal.code, format!("the helper pod is not admitted: {refusal}"))
+            }
             _ => failure.into(),
         }),
     }
 }
 
 pub(super) async fn create(api: &Api, settings: &HelperPod, order: &Permit<Order>, helper: &Helper) -> Answer {
-    let created = api.send(Method::POST, &pods().collection(&order.write.target.namespace), &manifest(settings, order, helper)).await;
+    let created = api
+        .send(Method::POST, &pods().collection(&order.write.target.namespace), &manifest(settings, order, helper))
+        .await;
     created.map_or_else(Answer::from, |pod| Answer::Landed(landed(&pod, helper)))
 }
 
@@ -138,8 +168,14 @@ pub async fn find(cluster: &Cluster, release: &Release) -> Result<Option<Object>
 pub fn trouble(pod: Option<&Object>) -> String {
     let Some(pod) = pod else { return "someone else removed the helper pod".into() };
     let text = match pod.condition("PodScheduled") {
-        Some(it) if it.get("status").text() == "False" => format!("the helper pod cannot be scheduled ({}): {}", it.get("reason").text(), it.get("message").text()),
-        _ if pod.is_finished() => format!("the helper pod has stopped: {} {}", pod.at("status.reason").text(), pod.at("status.message").text()),
+        Some(it) if it.get("status").text() == "False" => {
+            format!("the helper pod cannot be scheduled ({}): {}", it.get("reason").text(), it.get("message").text())
+        }
+        _ if pod.is_finished() => format!(
+            "the helper pod has stopped: {} {}",
+            pod.at("status.reason").text(),
+            pod.at("status.message").text()
+        ),
         _ => String::new(),
     };
     text::shorten(text.trim(), 600)
@@ -150,8 +186,13 @@ pub fn claim_of(pod: &Object) -> Option<crate::object::ObjectRef> {
     let [name] = <[String; 1]>::try_from(pod.claims().collect::<Vec<_>>()).ok()?;
     let mut claim = crate::object::ObjectRef::core("PersistentVolumeClaim", pod.namespace(), &name);
     claim.uid = pod.annotation(CLAIM_UID)?.into();
-    let is_plain = |container: &Json| container.get("name").text() == CONTAINER && container.get("command").is_null() && container.get("args").is_null();
-    let has_spec = matches!(pod.at("spec.containers").items(), [only] if is_plain(only)) && pod.owners().next().is_none();
+    let is_plain = |container: &Json| {
+        container.get("name").text() == CONTAINER
+            && container.get("command").is_null()
+            && container.get("args").is_null()
+    };
+    let has_spec =
+        matches!(pod.at("spec.containers").items(), [only] if is_plain(only)) && pod.owners().next().is_none();
     (pod.label(LABEL.0) == Some(LABEL.1) && pod.name() == Helper::pod_for(&claim).name && has_spec).then_some(claim)
 }
 

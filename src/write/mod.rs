@@ -40,7 +40,9 @@ impl From<Failure> for Answer {
         match failure.status {
             Some(403) if failure.lacks_permission() => Self::NotNow(failure.into()),
             Some(429) if failure.message.contains("disruption budget") => Self::NotNow(refused(Code::DisruptionBudget)),
-            Some(500) if failure.message.contains("more than one PodDisruptionBudget") => Self::NotNow(refused(Code::DisruptionBudget)),
+            Some(500) if failure.message.contains("more than one PodDisruptionBudget") => {
+                Self::NotNow(refused(Code::DisruptionBudget))
+            }
             Some(500) if failure.message.contains("failed calling webhook") => Self::NotNow(refused(Code::Refused)),
             Some(401 | 403) => Self::NotNow(refused(Code::Refused)),
             Some(404 | 409 | 410 | 429) => Self::Stale(failure.message),
@@ -59,7 +61,9 @@ pub async fn send(cluster: &Cluster, pod: &HelperPod, order: Permit<Order>, targ
     let api = &cluster.api;
     let sent = match &order.write.operation {
         Operation::MountVolume { helper } => return helper::create(api, pod, &order, helper).await,
-        Operation::Patch { .. } | Operation::Hold { .. } | Operation::Touch { .. } => patch::apply(api, &path, &order, target).await,
+        Operation::Patch { .. } | Operation::Hold { .. } | Operation::Touch { .. } => {
+            patch::apply(api, &path, &order, target).await
+        }
         Operation::Evict | Operation::Restart { .. } => remove::evict(api, &path, &order, target).await,
         Operation::Delete => remove::delete(api, &path, &order, target).await,
     };
@@ -78,7 +82,9 @@ pub async fn find(cluster: &Cluster, entry: &Entry, started: jiff::Timestamp) ->
         (_, None) => write.action().is_destructive(),
         (Operation::Hold { .. }, Some(target)) => Held::on(&target).is_some_and(|held| held.token == entry.token),
         (Operation::Patch { changes }, Some(target)) => changes.iter().all(|change| change.is_in(&target)),
-        (Operation::Touch { annotations }, Some(target)) => annotations.iter().all(|key| target.annotation(key) == Some(&started.to_string())),
+        (Operation::Touch { annotations }, Some(target)) => {
+            annotations.iter().all(|key| target.annotation(key) == Some(&started.to_string()))
+        }
         (_, Some(target)) => target.is_deleting(),
     };
     Ok(landed.then(Landed::default))

@@ -14,9 +14,17 @@ const RELEASE_TRIES: usize = 5;
 
 pub async fn apply(api: &Api, path: &str, order: &Permit<Order>, target: &Object) -> Result<(), Failure> {
     let annotations = match &order.write.operation {
-        Operation::Touch { annotations } => annotations.iter().map(|key| (key.as_str(), Some(order.started.to_string()))).collect(),
+        Operation::Touch { annotations } => {
+            annotations.iter().map(|key| (key.as_str(), Some(order.started.to_string()))).collect()
+        }
         Operation::Hold { changes, .. } => {
-            let held = Held { holder: order.holder.clone(), token: order.token.clone(), deadline: order.deadline, uid: target.uid().into(), changes: changes.clone() };
+            let held = Held {
+                holder: order.holder.clone(),
+                token: order.token.clone(),
+                deadline: order.deadline,
+                uid: target.uid().into(),
+                changes: changes.clone(),
+            };
             vec![(held::ANNOTATION, Some(json!(held).to_string()))]
         }
         _ => Vec::new(),
@@ -30,7 +38,9 @@ pub async fn end_hold(cluster: &Cluster, release: &Permit<Release>) -> Result<()
     let mut tries = 0;
     loop {
         tries += 1;
-        let Some(target) = cluster.get(&write.target).await?.filter(|target| target.answers(&write.target)) else { return Ok(()) };
+        let Some(target) = cluster.get(&write.target).await?.filter(|target| target.answers(&write.target)) else {
+            return Ok(());
+        };
         let held = Held::on(&target);
         if held.as_ref().is_some_and(|held| held.token != release.token) {
             return Ok(());
@@ -39,14 +49,28 @@ pub async fn end_hold(cluster: &Cluster, release: &Permit<Release>) -> Result<()
         if held.is_none() && reversals.is_empty() {
             return Ok(());
         }
-        match send(&cluster.api, &cluster.path(&write.target).await?, &target, reversals, vec![(held::ANNOTATION, None)]).await {
+        match send(
+            &cluster.api,
+            &cluster.path(&write.target).await?,
+            &target,
+            reversals,
+            vec![(held::ANNOTATION, None)],
+        )
+        .await
+        {
             Err(failure) if failure.is(409) && tries < RELEASE_TRIES => {}
             outcome => return Ok(outcome?),
         }
     }
 }
 
-async fn send(api: &Api, path: &str, target: &Object, mut changes: Vec<Change>, annotations: Vec<(&str, Option<String>)>) -> Result<(), Failure> {
+async fn send(
+    api: &Api,
+    path: &str,
+    target: &Object,
+    mut changes: Vec<Change>,
+    annotations: Vec<(&str, Option<String>)>,
+) -> Result<(), Failure> {
     let invalid = |cause| Failure::new(Some(422), cause);
     for (key, value) in annotations {
         changes.push(Change::set(target, Path::annotation(key), value.map(Value::from)).map_err(invalid)?);
@@ -56,7 +80,9 @@ async fn send(api: &Api, path: &str, target: &Object, mut changes: Vec<Change>, 
     operations.extend(json_patch(target, &changes).map_err(invalid)?);
     match api.patch(path, JSON_PATCH, &operations.into()).await {
         // A patch that no longer applies is refused before its version is compared.
-        Err(failure) if failure.is(422) && has_changed(api, path, target).await => Err(Failure::new(Some(409), failure.message)),
+        Err(failure) if failure.is(422) && has_changed(api, path, target).await => {
+            Err(Failure::new(Some(409), failure.message))
+        }
         answer => answer.map(drop),
     }
 }

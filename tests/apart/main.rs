@@ -12,9 +12,6 @@ const UNWEDGE: &str = env!("CARGO_BIN_EXE_unwedge");
 async fn own_plane(version: Option<&str>) -> (MutexGuard<'static, ()>, Lab) {
     static TURN: Mutex<()> = Mutex::const_new(());
     let turn = TURN.lock().await;
-    let options = PlaneOptions {
-        version: version.map(Into::into),
-        ..PlaneOptions::default()
-    };
+    let options = PlaneOptions { version: version.map(Into::into), ..PlaneOptions::default() };
     (turn, Lab::on(Plane::start(options).await, UNWEDGE).await)
 }

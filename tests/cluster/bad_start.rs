@@ -9,9 +9,7 @@ async fn no_kubeconfig_is_explained() {
     let lab = crate::lab().await;
     let config = lab.configure(json!({})).await.config;
     for command in COMMANDS {
-        let outcome = Process::spawn(lab.command().args(command).arg("--config").arg(&config))
-            .finish()
-            .await;
+        let outcome = Process::spawn(lab.command().args(command).arg("--config").arg(&config)).finish().await;
         outcome.fails_with(&["kubeconfig", "--kubeconfig"]);
     }
 }
@@ -24,15 +22,10 @@ async fn unreachable_server_is_named() {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let address = socket.local_addr().unwrap().to_string();
-    let kubeconfig = lab
-        .plane
-        .kubeconfig_for(&format!("https://{address}"), &unwedge.account.token);
+    let kubeconfig = lab.plane.kubeconfig_for(&format!("https://{address}"), &unwedge.account.token);
 
     for command in COMMANDS {
-        unwedge
-            .cli_as(&kubeconfig, command)
-            .await
-            .fails_with(&[&address, "reach", "context"]);
+        unwedge.cli_as(&kubeconfig, command).await.fails_with(&[&address, "reach", "context"]);
     }
 }
 
@@ -43,10 +36,7 @@ async fn rejected_credentials_are_explained() {
     let kubeconfig = lab.plane.kubeconfig_for(&lab.plane.url(), "expired");
 
     for command in COMMANDS {
-        unwedge
-            .cli_as(&kubeconfig, command)
-            .await
-            .fails_with(&["credentials"]);
+        unwedge.cli_as(&kubeconfig, command).await.fails_with(&["credentials"]);
     }
 }
 
@@ -55,12 +45,6 @@ async fn missing_permissions_point_to_the_rbac_command() {
     let unwedge = crate::lab().await.configure(json!({})).await;
     unwedge.install_crd().await;
 
-    unwedge
-        .cli_as(&unwedge.account.kubeconfig, &["run"])
-        .await
-        .fails_with(&["unwedge rbac"]);
-    unwedge
-        .cli_as(&unwedge.account.kubeconfig, &["incidents"])
-        .await
-        .fails_with(&["incidents", &unwedge.namespace]);
+    unwedge.cli_as(&unwedge.account.kubeconfig, &["run"]).await.fails_with(&["unwedge rbac"]);
+    unwedge.cli_as(&unwedge.account.kubeconfig, &["incidents"]).await.fails_with(&["incidents", &unwedge.namespace]);
 }

@@ -10,8 +10,7 @@ async fn staged() -> (Lab, ClassSplit) {
     let namespace = lab.namespace("harbor", "fix").await;
     let operators = lab.namespace("operators", "fix").await;
     for namespace in [&namespace, &operators] {
-        lab.annotate_namespace(namespace, "unwedge.io/auto-approve", RULE)
-            .await;
+        lab.annotate_namespace(namespace, "unwedge.io/auto-approve", RULE).await;
     }
     let split = ClassSplit::stage(&lab, &namespace, &operators).await;
     (lab, split)
@@ -20,8 +19,7 @@ async fn staged() -> (Lab, ClassSplit) {
 async fn install(lab: &Lab, split: &ClassSplit) -> Unwedge {
     let params = json!({"operatorNamespace": split.old_operator.namespace()});
     let settings = json!({"within": "10s", "settle": "4s", "params": params});
-    lab.install(quick_rules(&[RULE]).with(json!({"rules": {RULE: settings}})))
-        .await
+    lab.install(quick_rules(&[RULE]).with(json!({"rules": {RULE: settings}}))).await
 }
 
 /// The old operator has its replicas and no hold, and every child is the one that was staged.
@@ -30,10 +28,7 @@ async fn assert_nothing_is_lost(lab: &Lab, split: &ClassSplit) {
     assert_eq!(operator["spec"]["replicas"], OLD_REPLICAS);
     assert!(operator["metadata"]["annotations"]["unwedge.io/held"].is_null());
     for child in &split.children {
-        assert_eq!(
-            lab.api.get(child).await["metadata"]["uid"],
-            child["metadata"]["uid"]
-        );
+        assert_eq!(lab.api.get(child).await["metadata"]["uid"], child["metadata"]["uid"]);
     }
 }
 
@@ -42,29 +37,15 @@ async fn without_the_daemon_a_restamped_child_flips_back() {
     let (lab, split) = staged().await;
     let _operators = split.fight().await;
     let _webhook = split.old_operators_webhook().await;
-    let core = split
-        .children
-        .iter()
-        .find(|it| it["kind"] == "Core")
-        .unwrap();
+    let core = split.children.iter().find(|it| it["kind"] == "Core").unwrap();
     for class in [NEW, OLD, NEW] {
-        lab.api
-            .wait_for(core, class, |it| class_of(it) == class)
-            .await;
+        lab.api.wait_for(core, class, |it| class_of(it) == class).await;
     }
-    let jobs = split
-        .children
-        .iter()
-        .find(|it| it["kind"] == "JobService")
-        .unwrap();
+    let jobs = split.children.iter().find(|it| it["kind"] == "JobService").unwrap();
     lab.api.annotate(jobs, CLASS, NEW).await;
-    lab.api
-        .wait_for(jobs, "flips back", |it| class_of(it) == OLD)
-        .await;
+    lab.api.wait_for(jobs, "flips back", |it| class_of(it) == OLD).await;
 
-    lab.api
-        .patch(&split.old_operator, json!({"spec": {"replicas": 0}}))
-        .await;
+    lab.api.patch(&split.old_operator, json!({"spec": {"replicas": 0}})).await;
     until("the stopped operator's webhook refuses", async || {
         let label = json!({"metadata": {"labels": {"probe": "yes"}}});
         let answer = lab.api.try_patch(jobs, label).await;
@@ -97,22 +78,15 @@ async fn fight_ends_on_the_parents_class_and_the_old_operator_gets_its_replicas_
     unwedge.reaches(RULE, &split.harbor, "Healed").await;
     assert_nothing_is_lost(&lab, &split).await;
     let back = |it: &lab::Value| it["status"]["replicas"] == OLD_REPLICAS;
-    lab.api
-        .wait_for(&split.old_operator, "has its pods", back)
-        .await;
-    stays(
-        seconds(3),
-        "every child is on the parent's class",
-        async || split.strays().await.is_empty(),
-    )
-    .await;
+    lab.api.wait_for(&split.old_operator, "has its pods", back).await;
+    stays(seconds(3), "every child is on the parent's class", async || split.strays().await.is_empty()).await;
 
     let scaled = unwedge.audit().changes_in(split.old_operator.namespace());
     assert_eq!(scaled.len(), 2, "one hold and its release: {scaled:?}");
     assert!(scaled.iter().all(|it| it.name == split.old_operator.name()));
-    let forbidden = unwedge.audit().matching(|it| {
-        it.resource == "secrets" || it.verb == "delete" && it.namespace != unwedge.namespace
-    });
+    let forbidden = unwedge
+        .audit()
+        .matching(|it| it.resource == "secrets" || it.verb == "delete" && it.namespace != unwedge.namespace);
     assert!(forbidden.is_empty(), "{forbidden:?}");
 }
 
@@ -126,19 +100,12 @@ async fn hold_is_released_at_once_when_the_stopped_operators_webhook_refuses_the
 
     let incident = unwedge.reaches(RULE, &split.harbor, "GaveUp").await;
     let status = &incident["status"];
-    assert!(
-        status["reason"].text().contains("vjobservice.kb.io"),
-        "{status:#}"
-    );
-    assert!(
-        status["manual"].to_string().contains("webhook"),
-        "{status:#}"
-    );
+    assert!(status["reason"].text().contains("vjobservice.kb.io"), "{status:#}");
+    assert!(status["manual"].to_string().contains("webhook"), "{status:#}");
     assert_nothing_is_lost(&lab, &split).await;
 
-    let writes = unwedge.audit().matching(|it| {
-        it.is_write() && it.namespace != unwedge.namespace && it.resource != "events"
-    });
+    let writes =
+        unwedge.audit().matching(|it| it.is_write() && it.namespace != unwedge.namespace && it.resource != "events");
     let after: Vec<_> = writes.iter().skip_while(|it| it.code != 500).collect();
     assert!(
         matches!(after[..], [refused, release] if refused.resource == "jobservices" && release.name == split.old_operator.name()),
@@ -156,9 +123,7 @@ async fn old_operator_is_not_stopped_until_its_own_namespace_consents() {
     let _daemon = unwedge.run().await;
 
     let not_opted_in = |it: &lab::Value| it["status"]["code"] == "NotOptedIn";
-    unwedge
-        .incident_where(RULE, &split.harbor, "held back", not_opted_in)
-        .await;
+    unwedge.incident_where(RULE, &split.harbor, "held back", not_opted_in).await;
     assert!(unwedge.audit().writes_in(operators).is_empty());
 
     lab.set_mode(operators, "fix").await;

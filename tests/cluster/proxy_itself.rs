@@ -19,12 +19,9 @@ async fn behind_a_proxy() -> (Lab, Proxy, Api, String) {
 async fn caught_write_lands_only_when_it_is_passed_or_delivered() {
     let (lab, proxy, client, namespace) = behind_a_proxy().await;
     let mut trap = proxy.trap(Call::writes);
-    for (fate, error, lands) in [
-        ("passed", None, true),
-        ("answered", Some(429), false),
-        ("cut", Some(0), false),
-        ("delivered", Some(0), true),
-    ] {
+    for (fate, error, lands) in
+        [("passed", None, true), ("answered", Some(429), false), ("cut", Some(0), false), ("delivered", Some(0), true)]
+    {
         let map = object("v1", "ConfigMap", &namespace, fate);
         let (answer, ()) = tokio::join!(client.try_create(&map), async {
             let caught = trap.next().await;
@@ -47,9 +44,7 @@ async fn muted_watch_misses_an_event_until_it_is_cut_or_expired() {
     lab.api.apply(secret("listed")).await;
     let mut events = client.watch("v1", "Secret", &namespace).await;
     let mut sees = async |name: &str, limit| {
-        let mut named = events
-            .by_ref()
-            .filter(|it: &Value| std::future::ready(it.name() == name));
+        let mut named = events.by_ref().filter(|it: &Value| std::future::ready(it.name() == name));
         timeout(limit, named.next()).await.is_ok()
     };
     assert!(sees("listed", lab::PATIENCE).await);
@@ -65,9 +60,6 @@ async fn muted_watch_misses_an_event_until_it_is_cut_or_expired() {
         }
         assert!(sees(missed, lab::PATIENCE).await);
     }
-    let lists = proxy
-        .calls()
-        .into_iter()
-        .filter(|it| it.is_for("secrets") && !it.is_watch());
+    let lists = proxy.calls().into_iter().filter(|it| it.is_for("secrets") && !it.is_watch());
     assert_eq!(lists.count(), 2, "only the expired watch lists again");
 }

@@ -8,10 +8,7 @@ use crate::resize_deadlock::{RULE, Scene};
 /// Scans until the finding is no longer young.
 async fn scan_finds(scene: &Scene, args: &[&str]) -> Outcome {
     eventually("scan finds something stuck", async || {
-        let outcome = scene
-            .unwedge
-            .cli_as(&scene.unwedge.account.kubeconfig, args)
-            .await;
+        let outcome = scene.unwedge.cli_as(&scene.unwedge.account.kubeconfig, args).await;
         (outcome.code != Some(0)).then_some(outcome)
     })
     .await
@@ -21,48 +18,22 @@ async fn scan_finds(scene: &Scene, args: &[&str]) -> Outcome {
 #[tokio::test]
 async fn scan_explains_a_deadlock_and_only_reads() {
     let scene = Scene::new().await;
-    let (healthy, namespace) = (
-        scene.lab.namespace("healthy", "").await,
-        scene.namespace.as_str(),
-    );
+    let (healthy, namespace) = (scene.lab.namespace("healthy", "").await, scene.namespace.as_str());
     let _deadlock = scene.deadlock().await;
 
     let text = scan_finds(&scene, &["scan", "-n", namespace]).await;
-    assert!(
-        !text.stdout.contains('\x1b'),
-        "colour is for terminals: {text}"
-    );
-    text.says("STUCK")
-        .says(RULE)
-        .says(&format!("{namespace}/pvc/pg-1"))
-        .says("waits for")
-        .says("deadlock");
+    assert!(!text.stdout.contains('\x1b'), "colour is for terminals: {text}");
+    text.says("STUCK").says(RULE).says(&format!("{namespace}/pvc/pg-1")).says("waits for").says("deadlock");
 
-    let report = scan_finds(&scene, &["scan", "-A", "-o", "json"])
-        .await
-        .json();
-    let [finding] = report["findings"].items() else {
-        panic!("{report:#}")
-    };
-    assert_eq!(
-        (finding["rule"].text(), finding["state"].text()),
-        (RULE, "stuck")
-    );
+    let report = scan_finds(&scene, &["scan", "-A", "-o", "json"]).await.json();
+    let [finding] = report["findings"].items() else { panic!("{report:#}") };
+    assert_eq!((finding["rule"].text(), finding["state"].text()), (RULE, "stuck"));
     let claim = json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "namespace": namespace, "name": "pg-1"});
     assert_eq!(finding["object"].clone().with(json!({"uid": null})), claim);
 
-    let all_clear = scene
-        .unwedge
-        .cli(&["scan", "-n", &healthy, "-o", "json"])
-        .await
-        .exits(0)
-        .json();
+    let all_clear = scene.unwedge.cli(&["scan", "-n", &healthy, "-o", "json"]).await.exits(0).json();
     assert_eq!(all_clear["findings"], json!([]));
-    assert!(
-        scene.unwedge.audit().writes().is_empty(),
-        "{:?}",
-        scene.unwedge.audit().writes()
-    );
+    assert!(scene.unwedge.audit().writes().is_empty(), "{:?}", scene.unwedge.audit().writes());
 }
 
 #[tokio::test]
@@ -70,12 +41,7 @@ async fn scan_calls_a_fresh_state_young() {
     let scene = Scene::with_config(json!({"rules": {RULE: {"for": "1h"}}})).await;
     let _deadlock = scene.deadlock().await;
 
-    let report = scene
-        .unwedge
-        .cli(&["scan", "-n", &scene.namespace, "-o", "json"])
-        .await
-        .exits(0)
-        .json();
+    let report = scene.unwedge.cli(&["scan", "-n", &scene.namespace, "-o", "json"]).await.exits(0).json();
 
     assert_eq!(report["findings"][0]["state"], "young", "{report:#}");
 }
@@ -84,80 +50,37 @@ async fn scan_calls_a_fresh_state_young() {
 async fn scan_gives_no_all_clear_for_what_it_may_not_read() {
     let scene = Scene::new().await;
     let _deadlock = scene.deadlock().await;
-    let (unwedge, scan) = (
-        &scene.unwedge,
-        ["scan", "-n", &scene.namespace, "-o", "json"],
-    );
+    let (unwedge, scan) = (&scene.unwedge, ["scan", "-n", &scene.namespace, "-o", "json"]);
 
     unwedge.revoke("pods", &["list"]).await;
-    let report = unwedge
-        .cli_as(&unwedge.account.kubeconfig, &scan)
-        .await
-        .exits(2)
-        .says("pods")
-        .json();
+    let report = unwedge.cli_as(&unwedge.account.kubeconfig, &scan).await.exits(2).says("pods").json();
     assert_eq!(report["findings"][0]["state"], "unconfirmed", "{report:#}");
 
     unwedge.revoke("persistentvolumeclaims", &["list"]).await;
-    let report = unwedge
-        .cli_as(&unwedge.account.kubeconfig, &scan)
-        .await
-        .exits(2)
-        .json();
-    let skipped = report["skipped"]
-        .items()
-        .iter()
-        .find(|it| it["rule"] == RULE);
-    assert!(
-        skipped.is_some_and(|it| it["reason"].text().contains("persistentvolumeclaims")),
-        "{report:#}"
-    );
+    let report = unwedge.cli_as(&unwedge.account.kubeconfig, &scan).await.exits(2).json();
+    let skipped = report["skipped"].items().iter().find(|it| it["rule"] == RULE);
+    assert!(skipped.is_some_and(|it| it["reason"].text().contains("persistentvolumeclaims")), "{report:#}");
 }
 
 #[tokio::test]
 async fn incident_lists_show_rule_object_and_phase() {
     let scene = Scene::new().await;
     let observed = scene.lab.namespace("observed", "").await;
-    let (healing, waiting) = (
-        scene.deadlock().await,
-        Deadlock::stage(&scene.lab, &observed).await,
-    );
+    let (healing, waiting) = (scene.deadlock().await, Deadlock::stage(&scene.lab, &observed).await);
     let _daemon = scene.unwedge.run().await;
     let healed = scene.heals(&healing).await;
-    let seen = scene
-        .unwedge
-        .reaches(RULE, &waiting.claim, "Observed")
-        .await;
+    let seen = scene.unwedge.reaches(RULE, &waiting.claim, "Observed").await;
 
-    let by_kubectl = scene
-        .lab
-        .kubectl(&["get", "incidents", "-n", &scene.unwedge.namespace])
-        .await
-        .exits(0);
+    let by_kubectl = scene.lab.kubectl(&["get", "incidents", "-n", &scene.unwedge.namespace]).await.exits(0);
     let by_unwedge = scene.unwedge.cli(&["incidents"]).await.exits(0);
 
     for column in ["RULE", "NAMESPACE", "OBJECT", "PHASE", "AGE"] {
-        assert!(
-            by_kubectl.stdout.lines().next().unwrap().contains(column),
-            "{by_kubectl}"
-        );
+        assert!(by_kubectl.stdout.lines().next().unwrap().contains(column), "{by_kubectl}");
     }
-    for (incident, namespace, phase) in [
-        (&healed, &scene.namespace, "Healed"),
-        (&seen, &observed, "Observed"),
-    ] {
+    for (incident, namespace, phase) in [(&healed, &scene.namespace, "Healed"), (&seen, &observed, "Observed")] {
         for table in [&by_kubectl, &by_unwedge] {
-            let row = table
-                .stdout
-                .lines()
-                .find(|line| line.contains(incident.name()))
-                .unwrap_or_default();
-            assert!(
-                [RULE, namespace, "pg-1", phase]
-                    .iter()
-                    .all(|cell| row.contains(cell)),
-                "{table}"
-            );
+            let row = table.stdout.lines().find(|line| line.contains(incident.name())).unwrap_or_default();
+            assert!([RULE, namespace, "pg-1", phase].iter().all(|cell| row.contains(cell)), "{table}");
         }
     }
 }

@@ -20,9 +20,7 @@ impl Scene {
     }
 
     async fn approve_everything(&self, namespace: &str) {
-        self.lab
-            .annotate_namespace(namespace, "unwedge.io/auto-approve", "*")
-            .await;
+        self.lab.annotate_namespace(namespace, "unwedge.io/auto-approve", "*").await;
     }
 
     /// Not even an Event or a dry run.
@@ -64,21 +62,10 @@ fn annotated(key: &str, value: &str) -> Value {
 async fn claim_with_a_pod_is_left_alone(patch: Value, phase: &str) {
     let scene = Scene::new().await;
     let look_alike = Deadlock::stage_with(&scene.lab, &scene.namespace, stalled()).await;
-    let pod = scene
-        .lab
-        .api
-        .apply(workload::pod(&scene.namespace, "user", &[&look_alike.claim]).with(patch))
-        .await;
-    scene
-        .lab
-        .api
-        .wait_for(&pod, phase, |it| it["status"]["phase"] == phase)
-        .await;
+    let pod = scene.lab.api.apply(workload::pod(&scene.namespace, "user", &[&look_alike.claim]).with(patch)).await;
+    scene.lab.api.wait_for(&pod, phase, |it| it["status"]["phase"] == phase).await;
     scene.is_left_alone().await;
-    assert_eq!(
-        scene.lab.api.get(&pod).await["metadata"]["uid"],
-        pod["metadata"]["uid"]
-    );
+    assert_eq!(scene.lab.api.get(&pod).await["metadata"]["uid"], pod["metadata"]["uid"]);
 }
 
 #[tokio::test]
@@ -88,11 +75,7 @@ async fn claim_of_a_running_pod_is_left_alone() {
 
 #[tokio::test]
 async fn claim_of_an_unscheduled_pod_is_left_alone() {
-    claim_with_a_pod_is_left_alone(
-        json!({"spec": {"nodeSelector": {"zone": "lost"}}}),
-        "Pending",
-    )
-    .await;
+    claim_with_a_pod_is_left_alone(json!({"spec": {"nodeSelector": {"zone": "lost"}}}), "Pending").await;
 }
 
 #[tokio::test]
@@ -108,39 +91,25 @@ async fn tenants_pod_that_wears_our_label_is_not_taken_for_a_helper() {
 
 #[tokio::test]
 async fn claim_that_is_only_resizing_is_left_alone() {
-    variation_is_left_alone(Variation {
-        conditions: &["Resizing"],
-        ..Variation::default()
-    })
-    .await;
+    variation_is_left_alone(Variation { conditions: &["Resizing"], ..Variation::default() }).await;
 }
 
 #[tokio::test]
 async fn hibernated_cluster_is_left_alone() {
-    variation_is_left_alone(Variation {
-        cluster: annotated("cnpg.io/hibernation", "on"),
-        ..Variation::default()
-    })
-    .await;
+    variation_is_left_alone(Variation { cluster: annotated("cnpg.io/hibernation", "on"), ..Variation::default() })
+        .await;
 }
 
 #[tokio::test]
 async fn fenced_cluster_is_left_alone() {
     let cluster = annotated("cnpg.io/fencedInstances", r#"["pg-1"]"#);
-    variation_is_left_alone(Variation {
-        cluster,
-        ..Variation::default()
-    })
-    .await;
+    variation_is_left_alone(Variation { cluster, ..Variation::default() }).await;
 }
 
 #[tokio::test]
 async fn detached_claim_is_left_alone() {
-    variation_is_left_alone(Variation {
-        claim: annotated("cnpg.io/pvcStatus", "detached"),
-        ..Variation::default()
-    })
-    .await;
+    variation_is_left_alone(Variation { claim: annotated("cnpg.io/pvcStatus", "detached"), ..Variation::default() })
+        .await;
 }
 
 #[tokio::test]
@@ -151,24 +120,14 @@ async fn claim_of_a_scaled_down_stateful_set_is_left_alone() {
     let claim = |name| resize::claim(namespace, name).with(json!({"metadata": {"labels": labels}}));
     resize::bind(api, claim("data-web-0")).await;
     let second = resize::bind(api, claim("data-web-1")).await;
-    let spec = workload::deployment(namespace, "web", labels.clone())["spec"]
-        .clone()
-        .with(json!({
-            "replicas": 2, "serviceName": "web",
-            "volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": claim("data")["spec"]}],
-        }));
-    let set = workload::roll_out(
-        api,
-        object("apps/v1", "StatefulSet", namespace, "web").with(json!({"spec": spec})),
-    )
-    .await;
+    let spec = workload::deployment(namespace, "web", labels.clone())["spec"].clone().with(json!({
+        "replicas": 2, "serviceName": "web",
+        "volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": claim("data")["spec"]}],
+    }));
+    let set =
+        workload::roll_out(api, object("apps/v1", "StatefulSet", namespace, "web").with(json!({"spec": spec}))).await;
     api.patch(&set, json!({"spec": {"replicas": 1}})).await;
-    api.wait_for(
-        &object("v1", "Pod", namespace, "web-1"),
-        "is gone",
-        Value::is_null,
-    )
-    .await;
+    api.wait_for(&object("v1", "Pod", namespace, "web-1"), "is gone", Value::is_null).await;
     resize::grow(api, &second, resize::AWAITING_KUBELET).await;
 
     scene.is_left_alone().await;
@@ -180,36 +139,19 @@ async fn claim_of_a_deployment_at_zero_is_left_alone() {
     let claim = resize::unfinished(&scene.lab.api, resize::claim(&scene.namespace, "data")).await;
     let pod = workload::pod(&scene.namespace, "web", &[&claim]);
     let idle = json!({"spec": {"replicas": 0, "template": {"spec": pod["spec"]}}});
-    scene
-        .lab
-        .api
-        .apply(workload::deployment(&scene.namespace, "web", json!({"app": "web"})).with(idle))
-        .await;
+    scene.lab.api.apply(workload::deployment(&scene.namespace, "web", json!({"app": "web"})).with(idle)).await;
 
     scene.is_left_alone().await;
 }
 
 #[tokio::test]
 async fn state_that_clears_before_for_is_left_alone() {
-    let scene =
-        Scene::with_config(json!({"rules": {RULE: {"for": "10s"}, UNFINISHED: {"for": "10s"}}}))
-            .await;
+    let scene = Scene::with_config(json!({"rules": {RULE: {"for": "10s"}, UNFINISHED: {"for": "10s"}}})).await;
     let passing = scene.deadlock().await;
     let _daemon = scene.unwedge.run().await;
-    stays(seconds(2), "it is stuck", async || {
-        passing.is_stuck(&scene.lab.api).await
-    })
-    .await;
+    stays(seconds(2), "it is stuck", async || passing.is_stuck(&scene.lab.api).await).await;
 
-    scene
-        .lab
-        .api
-        .apply(workload::pod(
-            &scene.namespace,
-            "by-hand",
-            &[&passing.claim],
-        ))
-        .await;
+    scene.lab.api.apply(workload::pod(&scene.namespace, "by-hand", &[&passing.claim])).await;
     passing.ends(&scene.lab.api).await;
 
     scene.control_heals().await;
@@ -222,27 +164,18 @@ async fn pods_that_cannot_be_listed_are_not_taken_for_absent() {
     let scene = Scene::new().await;
     let (lab, unwedge) = (&scene.lab, &scene.unwedge);
     let may_list = unwedge.revoke("pods", &["list"]).await;
-    unwedge
-        .account
-        .grant(&lab.namespace("control", "fix").await, may_list)
-        .await;
+    unwedge.account.grant(&lab.namespace("control", "fix").await, may_list).await;
     let deadlock = scene.deadlock().await;
     let daemon = unwedge.run().await;
 
     until("listing pods is refused", async || {
-        !unwedge
-            .audit()
-            .matching(|it| it.is("list", "pods") && it.code == 403)
-            .is_empty()
+        !unwedge.audit().matching(|it| it.is("list", "pods") && it.code == 403).is_empty()
     })
     .await;
     scene.control_heals().await;
 
     let writes = unwedge.audit().writes_in(&scene.namespace);
-    assert!(
-        writes.iter().all(|it| it.resource == "events"),
-        "{writes:?}"
-    );
+    assert!(writes.iter().all(|it| it.resource == "events"), "{writes:?}");
     assert!(deadlock.is_stuck(&lab.api).await);
     daemon.logs(&[&scene.namespace, "pods", "list"]).await;
 }

@@ -25,28 +25,18 @@ impl Scene {
             _kubelet: kubelet::start(&lab).await,
             namespace: lab.namespace("app", "fix").await,
             operator_namespace,
-            unwedge: lab
-                .install(quick_rules(&[RULE]).with(json!({"rules": {RULE: rule}})))
-                .await,
+            unwedge: lab.install(quick_rules(&[RULE]).with(json!({"rules": {RULE: rule}}))).await,
             lab,
         }
     }
 
     async fn stage(&self, refresh: Refresh) -> StaleStatus {
-        StaleStatus::stage(
-            &self.lab,
-            &self.namespace,
-            &self.operator_namespace,
-            refresh,
-        )
-        .await
+        StaleStatus::stage(&self.lab, &self.namespace, &self.operator_namespace, refresh).await
     }
 
     async fn approve_everything(&self) {
         for namespace in [&self.namespace, &self.operator_namespace] {
-            self.lab
-                .annotate_namespace(namespace, "unwedge.io/auto-approve", "harbor-*")
-                .await;
+            self.lab.annotate_namespace(namespace, "unwedge.io/auto-approve", "harbor-*").await;
         }
     }
 
@@ -60,11 +50,7 @@ impl Scene {
 }
 
 fn actions(incident: &Value) -> Vec<&str> {
-    incident["status"]["steps"]
-        .items()
-        .iter()
-        .map(|step| step["action"].text())
-        .collect()
+    incident["status"]["steps"].items().iter().map(|step| step["action"].text()).collect()
 }
 
 #[tokio::test]
@@ -78,11 +64,7 @@ async fn touch_heals_without_restarting_the_operator() {
 
     stale.ends(&scene.lab.api).await;
     assert_eq!(actions(&incident), ["touch"]);
-    assert!(
-        matches!(&scene.touches()[..], [touch] if touch.is("patch", "harborclusters")),
-        "{:?}",
-        scene.touches()
-    );
+    assert!(matches!(&scene.touches()[..], [touch] if touch.is("patch", "harborclusters")), "{:?}", scene.touches());
     assert!(scene.evictions().is_empty(), "{:?}", scene.evictions());
     let harbor = scene.lab.api.get(&stale.harbor).await;
     assert!(harbor["metadata"]["annotations"]["unwedge.io/touched"].is_string());
@@ -95,66 +77,30 @@ async fn restart_heals_when_touch_did_not_and_a_person_approves() {
     let stale = scene.stage(Refresh::OnRestart).await;
     let _daemon = scene.unwedge.run().await;
 
-    let incident = scene
-        .unwedge
-        .reaches(RULE, &stale.harbor, "AwaitingApproval")
-        .await;
+    let incident = scene.unwedge.reaches(RULE, &stale.harbor, "AwaitingApproval").await;
     assert_eq!(actions(&incident), ["touch"]);
-    stays(seconds(2), "the operator is not restarted", async || {
-        scene.evictions().is_empty()
-    })
-    .await;
-    scene
-        .unwedge
-        .cli(&["approve", incident.name()])
-        .await
-        .exits(0);
+    stays(seconds(2), "the operator is not restarted", async || scene.evictions().is_empty()).await;
+    scene.unwedge.cli(&["approve", incident.name()]).await.exits(0);
 
     let incident = scene.unwedge.reaches(RULE, &stale.harbor, "Healed").await;
     stale.ends(&scene.lab.api).await;
     assert_eq!(actions(&incident), ["touch", "restart"]);
-    assert!(
-        matches!(&scene.evictions()[..], [it] if it.is("create", "pods/eviction")),
-        "{:?}",
-        scene.evictions()
-    );
+    assert!(matches!(&scene.evictions()[..], [it] if it.is("create", "pods/eviction")), "{:?}", scene.evictions());
 }
 
 #[tokio::test]
 async fn operator_is_restarted_only_once_its_own_namespace_consents() {
     let scene = Scene::new("8s").await;
     scene.approve_everything().await;
-    scene
-        .lab
-        .set_mode(&scene.operator_namespace, "observe")
-        .await;
+    scene.lab.set_mode(&scene.operator_namespace, "observe").await;
     let stale = scene.stage(Refresh::OnRestart).await;
     let _daemon = scene.unwedge.run().await;
 
     let refused = |it: &Value| it["status"]["code"] == "NotOptedIn";
-    let incident = scene
-        .unwedge
-        .incident_where(RULE, &stale.harbor, "refused", refused)
-        .await;
-    assert!(
-        incident["status"]["reason"]
-            .text()
-            .contains(&scene.operator_namespace),
-        "{incident:#}"
-    );
-    let untouched = async || {
-        scene
-            .unwedge
-            .audit()
-            .writes_in(&scene.operator_namespace)
-            .is_empty()
-    };
-    stays(
-        seconds(2),
-        "nothing is written beside the operator",
-        untouched,
-    )
-    .await;
+    let incident = scene.unwedge.incident_where(RULE, &stale.harbor, "refused", refused).await;
+    assert!(incident["status"]["reason"].text().contains(&scene.operator_namespace), "{incident:#}");
+    let untouched = async || scene.unwedge.audit().writes_in(&scene.operator_namespace).is_empty();
+    stays(seconds(2), "nothing is written beside the operator", untouched).await;
 
     scene.lab.set_mode(&scene.operator_namespace, "fix").await;
     scene.unwedge.reaches(RULE, &stale.harbor, "Healed").await;
@@ -180,12 +126,8 @@ async fn database_that_is_not_running_is_left_alone() {
     let scene = Scene::new("60s").await;
     scene.approve_everything().await;
     let (lab, operator) = (&scene.lab, &scene.operator_namespace);
-    let (failed, control) = (
-        lab.namespace("failed", "fix").await,
-        lab.namespace("control", "fix").await,
-    );
-    let creating =
-        StaleStatus::still_creating(lab, &scene.namespace, operator, Refresh::OnEvent).await;
+    let (failed, control) = (lab.namespace("failed", "fix").await, lab.namespace("control", "fix").await);
+    let creating = StaleStatus::still_creating(lab, &scene.namespace, operator, Refresh::OnEvent).await;
     let broken = StaleStatus::still_creating(lab, &failed, operator, Refresh::OnEvent).await;
     broken.set_database(&lab.api, "CreateFailed").await;
     let _daemon = scene.unwedge.run().await;
@@ -194,21 +136,12 @@ async fn database_that_is_not_running_is_left_alone() {
     scene.unwedge.reaches(RULE, &control.harbor, "Healed").await;
 
     for look_alike in [&creating, &broken] {
-        let writes = scene
-            .unwedge
-            .audit()
-            .writes_in(look_alike.harbor.namespace());
+        let writes = scene.unwedge.audit().writes_in(look_alike.harbor.namespace());
         assert!(writes.is_empty(), "{writes:?}");
-        assert_eq!(
-            scene.unwedge.incident(RULE, &look_alike.harbor).await,
-            Value::Null
-        );
+        assert_eq!(scene.unwedge.incident(RULE, &look_alike.harbor).await, Value::Null);
     }
 
     // Nothing happens to the HarborCluster itself, so the daemon has to look again unasked.
     creating.set_database(&lab.api, "Running").await;
-    scene
-        .unwedge
-        .reaches(RULE, &creating.harbor, "Healed")
-        .await;
+    scene.unwedge.reaches(RULE, &creating.harbor, "Healed").await;
 }

@@ -67,8 +67,7 @@ impl Drill {
     pub fn purposes(&self) -> impl Fn(&Call) -> Purpose + Send + 'static {
         let namespace = self.scene.namespace().to_owned();
         move |call| {
-            let theirs =
-                call.path.contains(&format!("/namespaces/{namespace}/")) && !call.is_for("events");
+            let theirs = call.path.contains(&format!("/namespaces/{namespace}/")) && !call.is_for("events");
             let name = call.path.rsplit('/').next().unwrap_or_default();
             match (call.writes(), theirs) {
                 (true, true) if is_release(name, &call.body) => Purpose::Release,
@@ -83,8 +82,7 @@ impl Drill {
     /// Catches the first call for this purpose, and no other.
     pub fn trap_first(&self, purpose: Purpose) -> Trap {
         let purpose_of = self.purposes();
-        self.proxy
-            .trap_nth(1, move |call| purpose_of(call) == purpose)
+        self.proxy.trap_nth(1, move |call| purpose_of(call) == purpose)
     }
 
     /// Waits until `daemon` leads, and only then lets the Widget heal.
@@ -100,22 +98,14 @@ impl Drill {
     /// Waits until the Incident about this Widget gives `code` as the reason why nothing is done.
     pub async fn held_back(&self, scene: &Scene, code: &str) -> Value {
         let says_so = |it: &Value| it["status"]["code"] == code;
-        self.unwedge
-            .incident_where(RULE, &scene.widget, code, says_so)
-            .await
+        self.unwedge.incident_where(RULE, &scene.widget, code, says_so).await
     }
 
     /// Waits until the Widget is healed, then checks the promises.
     pub async fn heals(&self) {
         self.reaches("Healed").await;
-        assert_eq!(
-            self.lab.api.get(&self.scene.widget).await["status"]["phase"],
-            "Ready"
-        );
-        assert!(
-            !self.fix_writes().is_empty(),
-            "it healed with no write in the audit log"
-        );
+        assert_eq!(self.lab.api.get(&self.scene.widget).await["status"]["phase"], "Ready");
+        assert!(!self.fix_writes().is_empty(), "it healed with no write in the audit log");
         self.assert_promises_kept().await;
     }
 }
@@ -128,9 +118,7 @@ pub async fn sprung(trap: &mut Trap) -> Caught {
 
 /// By the name that a write goes to, and by its JSON Patch.
 fn is_release(name: &str, body: &Value) -> bool {
-    let restores = |it: &Value| {
-        it["op"] != "test" && it["path"] == "/spec/replicas" && it["value"] == REPLICAS
-    };
+    let restores = |it: &Value| it["op"] != "test" && it["path"] == "/spec/replicas" && it["value"] == REPLICAS;
     let removes_helper = name.starts_with("unwedge-mount-") && body["kind"] != "Pod";
     removes_helper || body.items().iter().any(restores)
 }

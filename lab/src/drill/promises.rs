@@ -35,19 +35,13 @@ impl Drill {
             it.namespace == self.unwedge.namespace
                 || consents && (it.resource == "events" || planned.contains(&it.resource.as_str()))
         };
-        assert!(
-            writes.iter().all(allowed),
-            "a write outside the plan: {writes:#?}"
-        );
+        assert!(writes.iter().all(allowed), "a write outside the plan: {writes:#?}");
 
         for resource in planned {
             let repeatable = self.scene.action.needs_release() && *resource != "widgets";
             let most = subjects * if repeatable { ATTEMPTS } else { 1 };
             let count = fixes.iter().filter(|it| it.resource == *resource).count();
-            assert!(
-                count <= most,
-                "{count} writes to {resource}, of at most {most}: {writes:#?}"
-            );
+            assert!(count <= most, "{count} writes to {resource}, of at most {most}: {writes:#?}");
         }
 
         let received = |it: &Request| it.event["requestReceivedTimestamp"].text().to_owned();
@@ -58,10 +52,7 @@ impl Drill {
                     && received(it) < received(fix)
                     && it.body["status"]["phase"] == "Fixing"
             };
-            assert!(
-                writes.iter().any(announces),
-                "{fix:?} was not journalled first: {writes:#?}"
-            );
+            assert!(writes.iter().any(announces), "{fix:?} was not journalled first: {writes:#?}");
         }
     }
 }
@@ -70,21 +61,12 @@ impl Drill {
 pub async fn assert_nothing_left(lab: &Lab, scene: &Scene) {
     let helpers = lab.helper_pods(scene.namespace()).await;
     // One that is being deleted waits only for a kubelet.
-    let left: Vec<&str> = helpers
-        .iter()
-        .filter(|it| it["metadata"]["deletionTimestamp"].is_null())
-        .map(Json::name)
-        .collect();
+    let left: Vec<&str> =
+        helpers.iter().filter(|it| it["metadata"]["deletionTimestamp"].is_null()).map(Json::name).collect();
     assert!(left.is_empty(), "helpers are left: {left:?}");
     let target = lab.api.get(&scene.target).await;
-    assert!(
-        target["metadata"]["annotations"][HELD].is_null(),
-        "a hold is left: {target:#}"
-    );
+    assert!(target["metadata"]["annotations"][HELD].is_null(), "a hold is left: {target:#}");
     if scene.action == Action::Hold {
-        assert_eq!(
-            target["spec"]["replicas"], REPLICAS,
-            "the held Deployment is not restored"
-        );
+        assert_eq!(target["spec"]["replicas"], REPLICAS, "the held Deployment is not restored");
     }
 }

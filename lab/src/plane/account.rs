@@ -20,16 +20,10 @@ pub struct Account {
 impl Account {
     /// The account has no rights yet.
     pub async fn create(plane: &Plane, api: &Api, namespace: &str, name: &str) -> Self {
-        let account = api
-            .apply(object("v1", "ServiceAccount", namespace, name))
-            .await;
+        let account = api.apply(object("v1", "ServiceAccount", namespace, name)).await;
         let request = json!({"spec": {"expirationSeconds": 86400}});
-        let answer = api
-            .request_to("POST", &account, "/token", "application/json", &request)
-            .await;
-        let token = answer.expect("no token")["status"]["token"]
-            .text()
-            .to_owned();
+        let answer = api.request_to("POST", &account, "/token", "application/json", &request).await;
+        let token = answer.expect("no token")["status"]["token"].text().to_owned();
         Self {
             namespace: namespace.into(),
             name: name.into(),
@@ -42,15 +36,8 @@ impl Account {
 
     /// Grants RBAC `rules` in one namespace, or everywhere when that is empty.
     pub async fn grant(&self, namespace: &str, rules: Value) {
-        let kind = if namespace.is_empty() {
-            "ClusterRole"
-        } else {
-            "Role"
-        };
-        let (version, name) = (
-            format!("{RBAC}/v1"),
-            format!("lab-{}-{:x}", self.namespace, fastrand::u32(..)),
-        );
+        let kind = if namespace.is_empty() { "ClusterRole" } else { "Role" };
+        let (version, name) = (format!("{RBAC}/v1"), format!("lab-{}-{:x}", self.namespace, fastrand::u32(..)));
         let role = object(&version, kind, namespace, &name).with(json!({"rules": rules}));
         let binding = object(&version, &format!("{kind}Binding"), namespace, &name).with(json!({
             "roleRef": {"apiGroup": RBAC, "kind": kind, "name": name},
@@ -61,11 +48,7 @@ impl Account {
 
     /// Unlike the lab's own administrator, this one still shows in the audit log.
     pub async fn grant_everything(&self) {
-        self.grant(
-            "",
-            json!([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]),
-        )
-        .await;
+        self.grant("", json!([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}])).await;
     }
 
     /// Applies roles and their bindings to this account, and waits until the authorizer knows them.
@@ -74,11 +57,7 @@ impl Account {
             self.api.apply(object.clone()).await;
         }
         for role in &objects {
-            let Some(rule) = role["rules"]
-                .items()
-                .iter()
-                .rfind(|it| it["resources"][0].is_string())
-            else {
+            let Some(rule) = role["rules"].items().iter().rfind(|it| it["resources"][0].is_string()) else {
                 continue;
             };
             let resource = rule["resources"][0].text();
@@ -87,10 +66,7 @@ impl Account {
                 "namespace": role.namespace(), "verb": rule["verbs"][0], "group": rule["apiGroups"][0],
                 "resource": resource, "subresource": subresource, "name": rule["resourceNames"][0],
             });
-            until(&format!("role {} is in force", role.name()), async || {
-                self.may(&request).await
-            })
-            .await;
+            until(&format!("role {} is in force", role.name()), async || self.may(&request).await).await;
         }
     }
 
@@ -100,10 +76,7 @@ impl Account {
             "apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview",
             "spec": {"user": user(&self.namespace, &self.name), "resourceAttributes": request},
         });
-        self.api
-            .try_create(&review)
-            .await
-            .is_ok_and(|it| it["status"]["allowed"] == true)
+        self.api.try_create(&review).await.is_ok_and(|it| it["status"]["allowed"] == true)
     }
 }
 

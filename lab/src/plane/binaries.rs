@@ -6,21 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const DEFAULT_VERSION: &str = "1.34.3";
-const SERVERS: [&str; 3] = [
-    "kube-apiserver",
-    "kube-controller-manager",
-    "kube-scheduler",
-];
+const SERVERS: [&str; 3] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 
 pub type Binaries = HashMap<&'static str, PathBuf>;
 
 /// Without a `version`, any that the user has will do.
 pub fn find(version: Option<&str>) -> Result<Binaries, String> {
     let path: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    let mut folders: Vec<PathBuf> = env::var_os("KUBEBUILDER_ASSETS")
-        .map(PathBuf::from)
-        .into_iter()
-        .collect();
+    let mut folders: Vec<PathBuf> = env::var_os("KUBEBUILDER_ASSETS").map(PathBuf::from).into_iter().collect();
     folders.extend(path.clone());
     if let Some(found) = search(&folders, version) {
         return Ok(found);
@@ -32,18 +25,13 @@ pub fn find(version: Option<&str>) -> Result<Binaries, String> {
     if let Some(found) = installed() {
         return Ok(found);
     }
-    let installer = ["micromamba", "mamba", "conda"]
-        .iter()
-        .find_map(|name| candidates(&path, name).next());
+    let installer = ["micromamba", "mamba", "conda"].iter().find_map(|name| candidates(&path, name).next());
     let installer = installer.ok_or(format!(
         "install micromamba, or put etcd and Kubernetes {version}'s kubectl, {} on PATH or in KUBEBUILDER_ASSETS",
         SERVERS.join(", ")
     ))?;
     install(&installer, &prefix, version)?;
-    installed().ok_or(format!(
-        "{} is incomplete; remove it and try again",
-        prefix.display()
-    ))
+    installed().ok_or(format!("{} is incomplete; remove it and try again", prefix.display()))
 }
 
 fn search(folders: &[PathBuf], version: Option<&str>) -> Option<Binaries> {
@@ -78,35 +66,16 @@ fn names_version(banner: &str, version: &str) -> bool {
 }
 
 fn cache() -> Result<PathBuf, String> {
-    let chosen = env::var_os("XDG_CACHE_HOME")
-        .filter(|it| !it.is_empty())
-        .map(PathBuf::from);
-    chosen
-        .or_else(|| Some(env::home_dir()?.join(".cache")))
-        .ok_or("set HOME or XDG_CACHE_HOME".into())
+    let chosen = env::var_os("XDG_CACHE_HOME").filter(|it| !it.is_empty()).map(PathBuf::from);
+    chosen.or_else(|| Some(env::home_dir()?.join(".cache"))).ok_or("set HOME or XDG_CACHE_HOME".into())
 }
 
 fn install(installer: &Path, prefix: &Path, version: &str) -> Result<(), String> {
-    super::announce(&format!(
-        "installing Kubernetes {version} from conda-forge into {}",
-        prefix.display()
-    ));
+    super::announce(&format!("installing Kubernetes {version} from conda-forge into {}", prefix.display()));
     let status = Command::new(installer)
-        .args([
-            "create",
-            "--quiet",
-            "--yes",
-            "--override-channels",
-            "--channel",
-            "conda-forge",
-            "--prefix",
-        ])
+        .args(["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"])
         .arg(prefix)
-        .args([
-            &format!("kubernetes-server={version}"),
-            &format!("kubernetes-client={version}"),
-            "etcd",
-        ])
+        .args([&format!("kubernetes-server={version}"), &format!("kubernetes-client={version}"), "etcd"])
         .stdout(std::io::stderr())
         .status();
     match status {

@@ -23,8 +23,7 @@ pub fn generate(folder: &Path) -> Result<Keys, Box<dyn std::error::Error>> {
 
     // A separate leaf: rustls rejects a CA certificate that a server presents as its own.
     let key = KeyPair::generate()?;
-    let leaf =
-        CertificateParams::new(["127.0.0.1".into(), "localhost".into()])?.signed_by(&key, &ca)?;
+    let leaf = CertificateParams::new(["127.0.0.1".into(), "localhost".into()])?.signed_by(&key, &ca)?;
     let token_key = KeyPair::generate()?;
     for (file, pem) in [
         ("ca.crt", ca.pem()),
@@ -39,23 +38,15 @@ pub fn generate(folder: &Path) -> Result<Keys, Box<dyn std::error::Error>> {
     let server = ServerConfig::builder_with_provider(Arc::new(crypto()))
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
-        .with_single_cert(
-            vec![leaf.der().clone()],
-            PrivateKeyDer::Pkcs8(key.serialize_der().into()),
-        )?;
-    Ok(Keys {
-        ca_pem: ca.pem(),
-        server: Arc::new(server),
-    })
+        .with_single_cert(vec![leaf.der().clone()], PrivateKeyDer::Pkcs8(key.serialize_der().into()))?;
+    Ok(Keys { ca_pem: ca.pem(), server: Arc::new(server) })
 }
 
 /// An unguessable bearer token, since other users of the machine can reach loopback too.
 pub fn token() -> String {
     let mut bytes = [0; 16];
     let random = crypto().secure_random;
-    random
-        .fill(&mut bytes)
-        .expect("the system has no randomness");
+    random.fill(&mut bytes).expect("the system has no randomness");
     format!("{:032x}", u128::from_be_bytes(bytes))
 }
 

@@ -52,27 +52,18 @@ impl Plane {
     /// The plane that all tests of this process share.
     pub async fn shared() -> Arc<Self> {
         static SHARED: OnceCell<Arc<Plane>> = OnceCell::const_new();
-        SHARED
-            .get_or_init(|| Self::start(PlaneOptions::default()))
-            .await
-            .clone()
+        SHARED.get_or_init(|| Self::start(PlaneOptions::default())).await.clone()
     }
 
     /// A plane of one's own, of this Kubernetes version.
     pub async fn of_version(version: &str) -> Arc<Self> {
-        Self::start(PlaneOptions {
-            version: Some(version.into()),
-            ..PlaneOptions::default()
-        })
-        .await
+        Self::start(PlaneOptions { version: Some(version.into()), ..PlaneOptions::default() }).await
     }
 
     /// A plane of one's own. Ends the process with one line when the binaries cannot be had.
     pub async fn start(options: PlaneOptions) -> Arc<Self> {
         let folder = janitor::folder("plane-");
-        let version = options
-            .version
-            .or_else(|| std::env::var("K8S").ok().filter(|it| !it.is_empty()));
+        let version = options.version.or_else(|| std::env::var("K8S").ok().filter(|it| !it.is_empty()));
         let binaries = binaries::find(version.as_deref().map(|it| it.trim_start_matches('v')));
         let binaries = binaries.unwrap_or_else(|way_out| {
             announce(&way_out);
@@ -90,10 +81,7 @@ impl Plane {
         };
         let token = keys::token();
         plane.admin_kubeconfig = plane.kubeconfig_for(&plane.url(), &token);
-        plane.write(
-            "tokens.csv",
-            &format!("{token},admin,admin,system:masters\n"),
-        );
+        plane.write("tokens.csv", &format!("{token},admin,admin,system:masters\n"));
         plane.write("audit.yaml", audit::POLICY);
 
         plane.start_etcd();
@@ -149,31 +137,17 @@ impl Plane {
             "{both} --root-ca-file=ca.crt --service-account-private-key-file=sa.key \
              --node-monitor-grace-period=24h --flex-volume-plugin-dir=flex --pvclaimbinder-sync-period=2s"
         );
-        self.spawn(
-            "kube-controller-manager",
-            &flags,
-            &[&kubeconfig, extra_flags].concat(),
-        );
-        self.wait_until_served("/api/v1/namespaces/default/serviceaccounts/default")
-            .await;
+        self.spawn("kube-controller-manager", &flags, &[&kubeconfig, extra_flags].concat());
+        self.wait_until_served("/api/v1/namespaces/default/serviceaccounts/default").await;
     }
 
     fn spawn(&self, program: &'static str, flags: &str, more: &[String]) {
         let log = || {
             let path = self.folder.join(format!("{program}.log"));
-            File::options()
-                .create(true)
-                .append(true)
-                .open(path)
-                .expect("cannot create a log")
+            File::options().create(true).append(true).open(path).expect("cannot create a log")
         };
         let mut command = janitor::command(&self.binaries[program]);
-        command
-            .args(flags.split_whitespace())
-            .args(more)
-            .current_dir(&self.folder)
-            .stdout(log())
-            .stderr(log());
+        command.args(flags.split_whitespace()).args(more).current_dir(&self.folder).stdout(log()).stderr(log());
         // Memory is cheaper than the CPU that Go's collector would take from the tests.
         let child = command.env("GOGC", "300").spawn();
         let child = child.unwrap_or_else(|error| panic!("cannot start {program}: {error}"));
@@ -189,18 +163,13 @@ impl Plane {
         if let Err(program) = outcome.await.unwrap_or(Err(API_SERVER)) {
             let log = self.log(program);
             let lines: Vec<&str> = log.lines().collect();
-            panic!(
-                "{program} did not come up:\n{}",
-                lines[lines.len().saturating_sub(15)..].join("\n")
-            );
+            panic!("{program} did not come up:\n{}", lines[lines.len().saturating_sub(15)..].join("\n"));
         }
     }
 
     fn exited(&self) -> Option<&'static str> {
         let mut running = self.running.lock().unwrap();
-        running
-            .iter_mut()
-            .find_map(|(program, child)| child.0.try_wait().ok()?.map(|_| *program))
+        running.iter_mut().find_map(|(program, child)| child.0.try_wait().ok()?.map(|_| *program))
     }
 
     fn write(&self, name: &str, content: &str) -> PathBuf {
@@ -253,10 +222,7 @@ impl Plane {
             "users": [{"name": "lab", "user": {"token": token}}],
             "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "lab"}}],
         });
-        self.write(
-            &format!("kubeconfig-{:x}", fastrand::u64(..)),
-            &kubeconfig.to_string(),
-        )
+        self.write(&format!("kubeconfig-{:x}", fastrand::u64(..)), &kubeconfig.to_string())
     }
 
     /// What `user` does from now on.
@@ -284,9 +250,7 @@ impl Drop for Plane {
 /// Below the range of outgoing connections, so that none takes the port before its server does.
 fn free_port() -> u16 {
     let mut ports = std::iter::repeat_with(|| fastrand::u16(10_000..32_000)).take(1000);
-    ports
-        .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
-        .expect("no free port on loopback")
+    ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).expect("no free port on loopback")
 }
 
 /// Writes past the test harness, which would hold the line back until a test fails.

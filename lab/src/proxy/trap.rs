@@ -36,9 +36,7 @@ impl Call {
 
     /// Whether it would change something: a dry run or an access review does not.
     pub fn writes(&self) -> bool {
-        self.method != Method::GET
-            && !self.query.contains("dryRun=")
-            && !self.path.ends_with("reviews")
+        self.method != Method::GET && !self.query.contains("dryRun=") && !self.path.ends_with("reviews")
     }
 
     /// Whether the path names this resource or subresource, such as `pods` or `eviction`.
@@ -81,12 +79,7 @@ pub(super) fn spring(
             return None;
         }
         let (caller, fate) = oneshot::channel();
-        let caught = Caught {
-            call: call.clone(),
-            request: request.clone(),
-            shared: shared.clone(),
-            caller,
-        };
+        let caught = Caught { call: call.clone(), request: request.clone(), shared: shared.clone(), caller };
         snare.caught.send(caught).ok().map(|()| fate)
     })
 }

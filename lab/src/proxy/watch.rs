@@ -28,10 +28,7 @@ pub struct Watches {
 
 impl Default for Watches {
     fn default() -> Self {
-        Self {
-            muted: Arc::default(),
-            ends: broadcast::Sender::new(16),
-        }
+        Self { muted: Arc::default(), ends: broadcast::Sender::new(16) }
     }
 }
 
@@ -57,12 +54,7 @@ impl Watches {
     }
 
     pub(super) fn relay(&self, upstream: kube::client::Body) -> UnsyncBoxBody<Bytes, io::Error> {
-        let relay = Relay {
-            upstream,
-            unsent: BytesMut::new(),
-            muted: self.muted.clone(),
-            ends: self.ends.subscribe(),
-        };
+        let relay = Relay { upstream, unsent: BytesMut::new(), muted: self.muted.clone(), ends: self.ends.subscribe() };
         let frames = stream::unfold(Some(relay), async |relay| {
             let mut relay = relay?;
             let (event, more) = relay.next().await?;

@@ -14,15 +14,9 @@ const CERTIFICATE: &str = "serving-cert";
 /// A CRD of two versions that waits for the CA of the Certificate `serving-cert` in `namespace`.
 /// `bundle` is base64, or `None` for no `caBundle` at all.
 pub fn crd(group: &str, kind: &str, namespace: &str, bundle: Option<&str>) -> Value {
-    let mut crd = crds::small(
-        &format!("{group}/v1"),
-        kind,
-        &format!("{}s", kind.to_lowercase()),
-    );
+    let mut crd = crds::small(&format!("{group}/v1"), kind, &format!("{}s", kind.to_lowercase()));
     let stored = crd["spec"]["versions"][0].clone();
-    let older = stored
-        .clone()
-        .with(json!({"name": "v1alpha1", "storage": false}));
+    let older = stored.clone().with(json!({"name": "v1alpha1", "storage": false}));
     crd["spec"]["versions"] = json!([older, stored]);
     crd.with(json!({
         "metadata": {"annotations": {"cert-manager.io/inject-ca-from": format!("{namespace}/{CERTIFICATE}")}},
@@ -50,16 +44,12 @@ pub async fn issue_certificate(lab: &Lab, namespace: &str) {
     }));
     for (issued, status) in [
         (certificate, json!({"conditions": ready})),
-        (
-            request,
-            json!({"conditions": ready, "ca": lab.plane.ca_bundle()}),
-        ),
+        (request, json!({"conditions": ready, "ca": lab.plane.ca_bundle()})),
     ] {
         let kind = issued["kind"].text();
         let plural = format!("{}s", kind.to_lowercase());
         let real = crds::real(&format!("{plural}.cert-manager.io"));
-        lab.ensure_crd(real.unwrap_or_else(|| crds::small(CERT_MANAGER, kind, &plural)))
-            .await;
+        lab.ensure_crd(real.unwrap_or_else(|| crds::small(CERT_MANAGER, kind, &plural))).await;
         let issued = lab.api.apply(issued).await;
         lab.api.patch_status(&issued, status).await;
     }

@@ -21,8 +21,7 @@ pub fn claim(namespace: &str, name: &str) -> Value {
 /// Creates the claim with a volume, and waits until the real controller has bound them.
 pub async fn bind(api: &Api, claim: Value) -> Value {
     let class = object("storage.k8s.io/v1", "StorageClass", "", STORAGE_CLASS);
-    api.apply(class.with(json!({"provisioner": "disk.lab.test", "allowVolumeExpansion": true})))
-        .await;
+    api.apply(class.with(json!({"provisioner": "disk.lab.test", "allowVolumeExpansion": true}))).await;
     let name = format!("{}-{}", claim.namespace(), claim.name());
     let spec = &claim["spec"];
     let volume = object("v1", "PersistentVolume", "", &name).with(json!({"spec": {
@@ -30,34 +29,20 @@ pub async fn bind(api: &Api, claim: Value) -> Value {
         "capacity": spec["resources"]["requests"], "csi": {"driver": "disk.lab.test", "volumeHandle": name},
     }}));
     api.apply(volume).await;
-    let claim = api
-        .apply(claim.with(json!({"spec": {"volumeName": name}})))
-        .await;
-    api.wait_for(&claim, "is bound", |it| it["status"]["phase"] == "Bound")
-        .await
+    let claim = api.apply(claim.with(json!({"spec": {"volumeName": name}}))).await;
+    api.wait_for(&claim, "is bound", |it| it["status"]["phase"] == "Bound").await
 }
 
 /// Asks for more room, then does external-resizer's part and leaves `conditions` on the claim.
 pub async fn grow(api: &Api, claim: &Value, conditions: &[&str]) -> Value {
     let size = json!({"storage": GROWN});
-    api.patch(claim, json!({"spec": {"resources": {"requests": size}}}))
-        .await;
+    api.patch(claim, json!({"spec": {"resources": {"requests": size}}})).await;
     if conditions.contains(&"FileSystemResizePending") {
-        let volume = object(
-            "v1",
-            "PersistentVolume",
-            "",
-            claim["spec"]["volumeName"].text(),
-        );
-        api.patch(&volume, json!({"spec": {"capacity": size}}))
-            .await;
+        let volume = object("v1", "PersistentVolume", "", claim["spec"]["volumeName"].text());
+        api.patch(&volume, json!({"spec": {"capacity": size}})).await;
     }
     let condition = |kind| json!({"type": kind, "status": "True", "lastTransitionTime": now()});
-    api.patch_status(
-        claim,
-        json!({"conditions": conditions.iter().map(condition).collect::<Vec<_>>()}),
-    )
-    .await
+    api.patch_status(claim, json!({"conditions": conditions.iter().map(condition).collect::<Vec<_>>()})).await
 }
 
 /// Binds the claim and grows it until only the kubelet's half remains.
@@ -66,8 +51,7 @@ pub async fn unfinished(api: &Api, claim: Value) -> Value {
 }
 
 pub fn has_grown(claim: &Value) -> bool {
-    claim["status"]["capacity"]["storage"] == GROWN
-        && claim["status"]["conditions"].items().is_empty()
+    claim["status"]["capacity"]["storage"] == GROWN && claim["status"]["conditions"].items().is_empty()
 }
 
 /// How a staged deadlock differs from the plain one.
@@ -83,12 +67,7 @@ pub struct Variation {
 
 impl Default for Variation {
     fn default() -> Self {
-        Self {
-            cluster: json!({}),
-            claim: json!({}),
-            conditions: AWAITING_KUBELET,
-            wal: false,
-        }
+        Self { cluster: json!({}), claim: json!({}), conditions: AWAITING_KUBELET, wal: false }
     }
 }
 
@@ -123,40 +102,20 @@ impl Deadlock {
                     "cnpg.io/instanceRole": "primary", "cnpg.io/pvcRole": role,
                 },
             }});
-            let bound = bind(
-                api,
-                claim(namespace, name)
-                    .with(metadata)
-                    .with(variation.claim.clone()),
-            )
-            .await;
+            let bound = bind(api, claim(namespace, name).with(metadata).with(variation.claim.clone())).await;
             grow(api, &bound, variation.conditions).await
         };
         let claim = stage_claim("pg-1", "PG_DATA").await;
-        let wal_claim = if variation.wal {
-            Some(stage_claim("pg-1-wal", "PG_WAL").await)
-        } else {
-            None
-        };
+        let wal_claim = if variation.wal { Some(stage_claim("pg-1-wal", "PG_WAL").await) } else { None };
 
         let operator = postgres_operator::start(api, &cluster).await;
-        let cluster = api
-            .wait_for(&cluster, "waits for the resize", |it| {
-                it["status"]["resizingPVC"][0].is_string()
-            })
-            .await;
-        Self {
-            cluster,
-            claim,
-            wal_claim,
-            pod: object("v1", "Pod", namespace, "pg-1"),
-            _operator: operator,
-        }
+        let cluster =
+            api.wait_for(&cluster, "waits for the resize", |it| it["status"]["resizingPVC"][0].is_string()).await;
+        Self { cluster, claim, wal_claim, pod: object("v1", "Pod", namespace, "pg-1"), _operator: operator }
     }
 
     pub async fn install_crds(lab: &Lab) {
-        lab.ensure_operator_crd(postgres_operator::API_VERSION, "Cluster", "clusters")
-            .await;
+        lab.ensure_operator_crd(postgres_operator::API_VERSION, "Cluster", "clusters").await;
     }
 
     /// Whether the claim is still its old size and the instance still has no pod.
@@ -169,7 +128,6 @@ impl Deadlock {
         for claim in self.wal_claim.iter().chain([&self.claim]) {
             api.wait_for(claim, "has grown", has_grown).await;
         }
-        api.wait_for(&self.pod, "is ready", super::workload::is_ready)
-            .await;
+        api.wait_for(&self.pod, "is ready", super::workload::is_ready).await;
     }
 }

@@ -20,11 +20,7 @@ pub fn harbor_cluster(namespace: &str, name: &str) -> Value {
 
 /// The operator's Deployment, not yet created.
 pub fn operator_deployment(namespace: &str) -> Value {
-    workload::deployment(
-        namespace,
-        "harbor-operator",
-        json!({"control-plane": "harbor-operator"}),
-    )
+    workload::deployment(namespace, "harbor-operator", json!({"control-plane": "harbor-operator"}))
 }
 
 /// A HarborCluster with its database and a stand-in for its operator. Needs a kubelet.
@@ -37,24 +33,14 @@ pub struct StaleStatus {
 }
 
 impl StaleStatus {
-    pub async fn stage(
-        lab: &Lab,
-        namespace: &str,
-        operator_namespace: &str,
-        refresh: Refresh,
-    ) -> Self {
+    pub async fn stage(lab: &Lab, namespace: &str, operator_namespace: &str, refresh: Refresh) -> Self {
         let staged = Self::still_creating(lab, namespace, operator_namespace, refresh).await;
         staged.set_database(&lab.api, "Running").await;
         staged
     }
 
     /// The look-alike: the database really is being created.
-    pub async fn still_creating(
-        lab: &Lab,
-        namespace: &str,
-        operator_namespace: &str,
-        refresh: Refresh,
-    ) -> Self {
+    pub async fn still_creating(lab: &Lab, namespace: &str, operator_namespace: &str, refresh: Refresh) -> Self {
         Self::install_crds(lab).await;
         let api = &lab.api;
         let operator = workload::roll_out(api, operator_deployment(operator_namespace)).await;
@@ -62,38 +48,19 @@ impl StaleStatus {
         let spec = json!({"spec": {
             "teamId": "postgresql", "numberOfInstances": 1, "postgresql": {"version": "12"}, "volume": {"size": "1Gi"},
         }});
-        let database = api
-            .apply(harbor_status::database_of(&harbor).with(spec))
-            .await;
-        api.patch_status(&database, json!({"PostgresClusterStatus": "Creating"}))
-            .await;
+        let database = api.apply(harbor_status::database_of(&harbor).with(spec)).await;
+        api.patch_status(&database, json!({"PostgresClusterStatus": "Creating"})).await;
         let loops = harbor_status::start(api, &harbor, operator_namespace, refresh).await;
-        Self {
-            harbor,
-            database,
-            operator,
-            _operator: loops,
-        }
+        Self { harbor, database, operator, _operator: loops }
     }
 
     pub async fn install_crds(lab: &Lab) {
-        lab.ensure_operator_crd(
-            harbor_status::API_VERSION,
-            "HarborCluster",
-            "harborclusters",
-        )
-        .await;
-        lab.ensure_operator_crd(
-            harbor_status::DATABASE_API_VERSION,
-            "postgresql",
-            "postgresqls",
-        )
-        .await;
+        lab.ensure_operator_crd(harbor_status::API_VERSION, "HarborCluster", "harborclusters").await;
+        lab.ensure_operator_crd(harbor_status::DATABASE_API_VERSION, "postgresql", "postgresqls").await;
     }
 
     pub async fn set_database(&self, api: &Api, state: &str) {
-        api.patch_status(&self.database, json!({"PostgresClusterStatus": state}))
-            .await;
+        api.patch_status(&self.database, json!({"PostgresClusterStatus": state})).await;
     }
 
     pub async fn is_stuck(&self, api: &Api) -> bool {
@@ -102,9 +69,6 @@ impl StaleStatus {
 
     /// Waits until the HarborCluster knows that its database is ready.
     pub async fn ends(&self, api: &Api) {
-        api.wait_for(&self.harbor, "sees its database", |it| {
-            it.condition("DatabaseReady")["status"] == "True"
-        })
-        .await;
+        api.wait_for(&self.harbor, "sees its database", |it| it.condition("DatabaseReady")["status"] == "True").await;
     }
 }

@@ -33,13 +33,7 @@ pub enum Action {
 }
 
 impl Action {
-    pub const ALL: [Self; 5] = [
-        Self::Helper,
-        Self::Patch,
-        Self::Evict,
-        Self::Delete,
-        Self::Hold,
-    ];
+    pub const ALL: [Self; 5] = [Self::Helper, Self::Patch, Self::Evict, Self::Delete, Self::Hold];
 
     pub fn is_destructive(self) -> bool {
         matches!(self, Self::Evict | Self::Delete)
@@ -54,10 +48,7 @@ impl Action {
         let set = |each, path| json!({"each": each, "path": path, "set": "'good'"});
         let (kind, step) = match self {
             Self::Helper => ("PersistentVolumeClaim", json!({"mountVolume": "targets"})),
-            Self::Patch => (
-                "ConfigMap",
-                json!({"patch": set("targets", "data.setting")}),
-            ),
+            Self::Patch => ("ConfigMap", json!({"patch": set("targets", "data.setting")})),
             Self::Evict => ("Pod", json!({"evict": "targets"})),
             Self::Delete => ("Pod", json!({"delete": "targets"})),
             Self::Hold => (
@@ -86,8 +77,7 @@ impl Action {
 /// Creates a namespace in which the rule runs with no approval.
 pub async fn consenting_namespace(lab: &Lab, suffix: &str) -> String {
     let namespace = lab.namespace(suffix, "fix").await;
-    lab.annotate_namespace(&namespace, "unwedge.io/auto-approve", RULE)
-        .await;
+    lab.annotate_namespace(&namespace, "unwedge.io/auto-approve", RULE).await;
     namespace
 }
 
@@ -102,47 +92,31 @@ pub struct Scene {
 
 impl Scene {
     pub async fn stage(lab: &Lab, action: Action, namespace: &str, name: &str) -> Self {
-        lab.ensure_crd(crds::small(API_VERSION, "Widget", "widgets"))
-            .await;
+        lab.ensure_crd(crds::small(API_VERSION, "Widget", "widgets")).await;
         let api = lab.api.clone();
         let target = stage_target(&api, action, namespace, name).await;
         let widget = api.apply(widget(namespace, name, name)).await;
-        Self {
-            action,
-            widget,
-            target,
-            api,
-        }
+        Self { action, widget, target, api }
     }
 
     /// Another Widget that waits for the same target.
     pub async fn rival(&self, name: &str) -> Self {
-        let widget = self
-            .api
-            .apply(widget(self.namespace(), name, self.widget.name()))
-            .await;
-        Self {
-            widget,
-            ..self.clone()
-        }
+        let widget = self.api.apply(widget(self.namespace(), name, self.widget.name())).await;
+        Self { widget, ..self.clone() }
     }
 
     /// Deletes the Widget and creates one of the same name, which waits for nothing.
     pub async fn recreate_widget_unwanted(&self) {
         self.api.delete(&self.widget).await;
         let name = self.widget.name();
-        self.api
-            .apply(widget(self.namespace(), name, name).with(json!({"spec": {"wanted": false}})))
-            .await;
+        self.api.apply(widget(self.namespace(), name, name).with(json!({"spec": {"wanted": false}}))).await;
     }
 
     /// Replaces the target by one of the same name, and gives that.
     pub async fn recreate_target(&self) -> Value {
         self.api.delete(&self.target).await;
         let uid = &self.target["metadata"]["uid"];
-        self.api
-            .wait_for(&self.target, "is gone", |it| it["metadata"]["uid"] != *uid)
-            .await;
+        self.api.wait_for(&self.target, "is gone", |it| it["metadata"]["uid"] != *uid).await;
         stage_target(&self.api, self.action, self.namespace(), self.widget.name()).await
     }
 
@@ -157,9 +131,7 @@ impl Scene {
 
     /// Whether what the rule does has been done. A helper counts only while it is there.
     pub async fn is_fixed(&self) -> bool {
-        self.try_is_fixed()
-            .await
-            .unwrap_or_else(|error| panic!("{error}"))
+        self.try_is_fixed().await.unwrap_or_else(|error| panic!("{error}"))
     }
 
     async fn try_is_fixed(&self) -> Result<bool, ApiError> {
@@ -167,10 +139,8 @@ impl Scene {
         Ok(match self.action {
             Action::Helper => {
                 let pods = self.api.try_list("v1", "Pod", self.namespace()).await?;
-                pods.iter().any(|pod| {
-                    pod["spec"]["volumes"][0]["persistentVolumeClaim"]["claimName"]
-                        == self.target.name()
-                })
+                pods.iter()
+                    .any(|pod| pod["spec"]["volumes"][0]["persistentVolumeClaim"]["claimName"] == self.target.name())
             }
             Action::Patch => now(&self.target).await?["data"]["setting"] == "good",
             Action::Evict | Action::Delete => {
@@ -181,18 +151,12 @@ impl Scene {
     }
 
     pub async fn gets_fixed(&self) {
-        until(
-            &format!("the fix for {} is made", self.widget.name()),
-            async || self.is_fixed().await,
-        )
-        .await;
+        until(&format!("the fix for {} is made", self.widget.name()), async || self.is_fixed().await).await;
     }
 
     pub async fn set_ready(&self, ready: bool) {
         let phase = if ready { "Ready" } else { "Stuck" };
-        self.api
-            .patch_status(&self.widget, json!({"phase": phase}))
-            .await;
+        self.api.patch_status(&self.widget, json!({"phase": phase})).await;
     }
 
     /// Marks the Widget Ready, once, when the fix is made. After a pod's removal it takes its time, so
@@ -208,20 +172,13 @@ impl Scene {
                 if is_asleep.load(SeqCst) || !scene.try_is_fixed().await.unwrap_or(false) {
                     unfixed_at = Instant::now();
                 } else if unfixed_at.elapsed() > lag
-                    && scene
-                        .api
-                        .try_patch_status(&scene.widget, json!({"phase": "Ready"}))
-                        .await
-                        .is_ok()
+                    && scene.api.try_patch_status(&scene.widget, json!({"phase": "Ready"})).await.is_ok()
                 {
                     return;
                 }
             }
         });
-        Controller {
-            asleep,
-            _running: running,
-        }
+        Controller { asleep, _running: running }
     }
 }
 
@@ -254,28 +211,16 @@ async fn stage_target(api: &Api, action: Action, namespace: &str, name: &str) ->
         Action::Helper => resize::bind(api, resize::claim(namespace, name).with(labelled)).await,
         Action::Patch => {
             let map = object("v1", "ConfigMap", namespace, name).with(labelled);
-            api.apply(map.with(json!({"data": {"setting": "bad"}})))
-                .await
+            api.apply(map.with(json!({"data": {"setting": "bad"}}))).await
         }
         Action::Evict | Action::Delete => {
-            api.apply(workload::unscheduled("StatefulSet", namespace, name, 1))
-                .await;
+            api.apply(workload::unscheduled("StatefulSet", namespace, name, 1)).await;
             let pod = object("v1", "Pod", namespace, &format!("{name}-0"));
             api.wait_for(&pod, "exists", Value::is_object).await
         }
         Action::Hold => {
-            let deployment = api
-                .apply(workload::unscheduled(
-                    "Deployment",
-                    namespace,
-                    name,
-                    REPLICAS,
-                ))
-                .await;
-            api.wait_for(&deployment, "has its pods", |it| {
-                it["status"]["replicas"] == REPLICAS
-            })
-            .await
+            let deployment = api.apply(workload::unscheduled("Deployment", namespace, name, REPLICAS)).await;
+            api.wait_for(&deployment, "has its pods", |it| it["status"]["replicas"] == REPLICAS).await
         }
     }
 }

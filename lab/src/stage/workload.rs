@@ -41,10 +41,7 @@ pub fn deployment(namespace: &str, name: &str, labels: Value) -> Value {
 /// Applies a Deployment and waits until its pods are ready, which takes a kubelet.
 pub async fn roll_out(api: &Api, deployment: Value) -> Value {
     let deployment = api.apply(deployment).await;
-    api.wait_for(&deployment, "is rolled out", |it| {
-        it["status"]["readyReplicas"] == it["spec"]["replicas"]
-    })
-    .await
+    api.wait_for(&deployment, "is rolled out", |it| it["status"]["readyReplicas"] == it["spec"]["replicas"]).await
 }
 
 pub fn is_ready(pod: &Value) -> bool {

@@ -39,17 +39,10 @@ pub fn class_of(object: &Value) -> &str {
 impl ClassSplit {
     /// The operators' Deployments go in `operators`. They do nothing before [`Self::fight`].
     pub async fn stage(lab: &Lab, namespace: &str, operators: &str) -> Self {
-        for (kind, plural) in [
-            ("Harbor", "harbors"),
-            ("Core", "cores"),
-            ("JobService", "jobservices"),
-        ] {
-            let real = ["Harbor", "Core"]
-                .contains(&kind)
-                .then(|| format!("{plural}.goharbor.io"));
+        for (kind, plural) in [("Harbor", "harbors"), ("Core", "cores"), ("JobService", "jobservices")] {
+            let real = ["Harbor", "Core"].contains(&kind).then(|| format!("{plural}.goharbor.io"));
             let real = real.and_then(|name| crds::real_without_conversion(&name));
-            lab.ensure_crd(real.unwrap_or_else(|| crds::small(HARBOR, kind, plural)))
-                .await;
+            lab.ensure_crd(real.unwrap_or_else(|| crds::small(HARBOR, kind, plural))).await;
         }
         let api = &lab.api;
         let named = |api_version, kind, name| object(api_version, kind, namespace, name);
@@ -57,24 +50,14 @@ impl ClassSplit {
             .with(json!({"metadata": {"annotations": {CLASS: NEW}}, "spec": harbor_spec()}));
         let harbor = api.apply(harbor).await;
         let child = async |owner: &Value, child: Value| {
-            let metadata =
-                json!({"annotations": {CLASS: OLD}, "ownerReferences": owner.as_owner()});
+            let metadata = json!({"annotations": {CLASS: OLD}, "ownerReferences": owner.as_owner()});
             api.apply(child.with(json!({"metadata": metadata}))).await
         };
-        let core = child(
-            &harbor,
-            named(HARBOR, "Core", "registry").with(json!({"spec": core_spec()})),
-        )
-        .await;
+        let core = child(&harbor, named(HARBOR, "Core", "registry").with(json!({"spec": core_spec()}))).await;
         let jobs = child(&harbor, named(HARBOR, "JobService", "registry")).await;
-        let service = named("v1", "Service", "registry-core")
-            .with(json!({"spec": {"ports": [{"port": 80}]}}));
+        let service = named("v1", "Service", "registry-core").with(json!({"spec": {"ports": [{"port": 80}]}}));
         let leaves = [
-            child(
-                &core,
-                workload::unscheduled("Deployment", namespace, "registry-core", 1),
-            )
-            .await,
+            child(&core, workload::unscheduled("Deployment", namespace, "registry-core", 1)).await,
             child(&core, service).await,
             child(&jobs, named("v1", "ConfigMap", "registry-jobservice")).await,
         ];
@@ -104,22 +87,12 @@ impl ClassSplit {
     pub async fn fight(&self) -> StandIn {
         let api = self.lab.api.clone();
         for deployment in [&self.old_operator, &self.new_operator] {
-            until("the operator has a pod", async || {
-                is_up(&api, deployment).await
-            })
-            .await;
+            until("the operator has a pod", async || is_up(&api, deployment).await).await;
         }
-        let family: Vec<Value> = self
-            .children
-            .iter()
-            .chain([&self.secret])
-            .cloned()
-            .collect();
+        let family: Vec<Value> = self.children.iter().chain([&self.secret]).cloned().collect();
         let mut operators = [
             Operator::new(&self.old_operator, |_| true),
-            Operator::new(&self.new_operator, |it| {
-                it["kind"] == "Core" || it["kind"] == "Secret"
-            }),
+            Operator::new(&self.new_operator, |it| it["kind"] == "Core" || it["kind"] == "Secret"),
         ];
         StandIn::spawn(async move {
             loop {
@@ -145,20 +118,12 @@ impl ClassSplit {
                 }
                 let review: Value = serde_json::from_slice(request.body())?;
                 let response = json!({"uid": review["request"]["uid"], "allowed": true});
-                json_reply(
-                    200,
-                    &review.with(json!({"request": null, "response": response})),
-                )
+                json_reply(200, &review.with(json!({"request": null, "response": response})))
             }
         })
         .await;
         let namespace = self.harbor.namespace();
-        let config = object(
-            "admissionregistration.k8s.io/v1",
-            "ValidatingWebhookConfiguration",
-            "",
-            namespace,
-        );
+        let config = object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "", namespace);
         let webhook = json!({
             "name": "vjobservice.kb.io", "failurePolicy": "Fail", "sideEffects": "None",
             "admissionReviewVersions": ["v1"],
@@ -166,10 +131,7 @@ impl ClassSplit {
             "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
             "rules": [{"apiGroups": ["goharbor.io"], "apiVersions": ["*"], "resources": ["jobservices"], "operations": ["UPDATE"]}],
         });
-        self.lab
-            .api
-            .apply(config.with(json!({"webhooks": [webhook]})))
-            .await;
+        self.lab.api.apply(config.with(json!({"webhooks": [webhook]}))).await;
         server
     }
 }
@@ -195,8 +157,7 @@ impl Operator {
     }
 
     async fn take_turn(&mut self, api: &Api, family: &[Value]) -> Result<(), ApiError> {
-        let class =
-            self.deployment["spec"]["template"]["spec"]["containers"][0]["env"][0]["value"].text();
+        let class = self.deployment["spec"]["template"]["spec"]["containers"][0]["env"][0]["value"].text();
         let mut children = Vec::new();
         for child in family {
             children.extend(api.try_get(child).await?);
@@ -210,31 +171,24 @@ impl Operator {
         let mut woken = std::mem::take(&mut self.requeued);
         for child in &children {
             let now = class_of(child);
-            let before = self
-                .seen
-                .insert(child["metadata"]["uid"].text().into(), now.into());
+            let before = self.seen.insert(child["metadata"]["uid"].text().into(), now.into());
             // The real filter's flaw: an event passes when the old or the new object has the class.
-            woken |= before.as_deref() != Some(now)
-                && (now == class || before.as_deref() == Some(class));
+            woken |= before.as_deref() != Some(now) && (now == class || before.as_deref() == Some(class));
         }
         let wrong = |child: &&Value| woken && (self.renders)(child) && class_of(child) != class;
         for child in children.iter().filter(wrong) {
-            let metadata = json!({"resourceVersion": child["metadata"]["resourceVersion"], "annotations": {CLASS: class}});
+            let metadata =
+                json!({"resourceVersion": child["metadata"]["resourceVersion"], "annotations": {CLASS: class}});
             api.try_patch(child, json!({"metadata": metadata})).await?;
-            self.seen
-                .insert(child["metadata"]["uid"].text().into(), class.into());
+            self.seen.insert(child["metadata"]["uid"].text().into(), class.into());
         }
         Ok(())
     }
 }
 
 async fn is_up(api: &Api, deployment: &Value) -> bool {
-    let pods = api
-        .try_list("v1", "Pod", deployment.namespace())
-        .await
-        .unwrap_or_default();
-    pods.iter()
-        .any(|pod| pod["metadata"]["labels"]["app"] == deployment.name())
+    let pods = api.try_list("v1", "Pod", deployment.namespace()).await.unwrap_or_default();
+    pods.iter().any(|pod| pod["metadata"]["labels"]["app"] == deployment.name())
 }
 
 fn operator(namespace: &str, class: &str, replicas: u32) -> Value {
@@ -242,8 +196,7 @@ fn operator(namespace: &str, class: &str, replicas: u32) -> Value {
     let metadata = json!({"labels": {"control-plane": "harbor-operator"}});
     let mut deployment = workload::unscheduled("Deployment", namespace, &name, replicas)
         .with(json!({"metadata": metadata, "spec": {"template": {"metadata": metadata}}}));
-    deployment["spec"]["template"]["spec"]["containers"][0]["env"] =
-        json!([{"name": "CLASSNAME", "value": class}]);
+    deployment["spec"]["template"]["spec"]["containers"][0]["env"] = json!([{"name": "CLASSNAME", "value": class}]);
     deployment
 }
 

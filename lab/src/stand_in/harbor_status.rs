@@ -24,48 +24,22 @@ pub enum Refresh {
 /// Names the database that belongs to a HarborCluster.
 pub fn database_of(harbor: &Value) -> Value {
     let name = format!("postgresql-{}-{}", harbor.namespace(), harbor.name());
-    object(
-        DATABASE_API_VERSION,
-        "postgresql",
-        harbor.namespace(),
-        &name,
-    )
+    object(DATABASE_API_VERSION, "postgresql", harbor.namespace(), &name)
 }
 
 /// Reconciles `harbor` once, and from then on as `refresh` says. A restart is a new, ready pod in `operator_namespace`.
-pub async fn start(
-    api: &Api,
-    harbor: &Value,
-    operator_namespace: &str,
-    refresh: Refresh,
-) -> Vec<StandIn> {
-    reconcile(api, harbor)
-        .await
-        .expect("cannot write the HarborCluster's status");
+pub async fn start(api: &Api, harbor: &Value, operator_namespace: &str, refresh: Refresh) -> Vec<StandIn> {
+    reconcile(api, harbor).await.expect("cannot write the HarborCluster's status");
     let mut loops = Vec::new();
     if refresh != Refresh::Never {
-        let started = |pod: &Value| {
-            (pod.condition("Ready")["status"] == "True").then(|| pod["metadata"]["uid"].clone())
-        };
-        loops
-            .push(reconcile_on_news(api, harbor, ("v1", "Pod"), operator_namespace, started).await);
+        let started =
+            |pod: &Value| (pod.condition("Ready")["status"] == "True").then(|| pod["metadata"]["uid"].clone());
+        loops.push(reconcile_on_news(api, harbor, ("v1", "Pod"), operator_namespace, started).await);
     }
     if refresh == Refresh::OnEvent {
-        let edited = |it: &Value| {
-            Some(json!(
-                ["uid", "generation", "annotations", "labels"].map(|key| &it["metadata"][key])
-            ))
-        };
-        loops.push(
-            reconcile_on_news(
-                api,
-                harbor,
-                (API_VERSION, "HarborCluster"),
-                harbor.namespace(),
-                edited,
-            )
-            .await,
-        );
+        let edited =
+            |it: &Value| Some(json!(["uid", "generation", "annotations", "labels"].map(|key| &it["metadata"][key])));
+        loops.push(reconcile_on_news(api, harbor, (API_VERSION, "HarborCluster"), harbor.namespace(), edited).await);
     }
     loops
 }
@@ -78,12 +52,7 @@ async fn reconcile_on_news(
     namespace: &str,
     news: fn(&Value) -> Option<Value>,
 ) -> StandIn {
-    let known: HashSet<Value> = api
-        .list(kind.0, kind.1, namespace)
-        .await
-        .iter()
-        .filter_map(news)
-        .collect();
+    let known: HashSet<Value> = api.list(kind.0, kind.1, namespace).await.iter().filter_map(news).collect();
     let (known, harbor) = (Arc::new(Mutex::new(known)), harbor.clone());
     StandIn::on_change(api, &[kind], namespace, move |api, changed| {
         let (known, harbor) = (known.clone(), harbor.clone());
@@ -102,24 +71,12 @@ async fn reconcile(api: &Api, harbor: &Value) -> Result<(), ApiError> {
     let Some(harbor) = api.try_get(harbor).await? else {
         return Ok(());
     };
-    let database = api
-        .try_get(&database_of(&harbor))
-        .await?
-        .unwrap_or_default();
-    let (overall, ready, reason, message) = match database["status"]["PostgresClusterStatus"].text()
-    {
-        "Running" => (
-            "healthy",
-            "True",
-            "Database is ready",
-            "Harbor component database secrets are already created".into(),
-        ),
-        state => (
-            "provisioning",
-            "False",
-            "Database is not ready",
-            format!("psql is {state}"),
-        ),
+    let database = api.try_get(&database_of(&harbor)).await?.unwrap_or_default();
+    let (overall, ready, reason, message) = match database["status"]["PostgresClusterStatus"].text() {
+        "Running" => {
+            ("healthy", "True", "Database is ready", "Harbor component database secrets are already created".into())
+        }
+        state => ("provisioning", "False", "Database is not ready", format!("psql is {state}")),
     };
     if harbor.condition("DatabaseReady")["message"] == message {
         return Ok(());
@@ -128,10 +85,5 @@ async fn reconcile(api: &Api, harbor: &Value) -> Result<(), ApiError> {
         "type": "DatabaseReady", "status": ready, "reason": reason, "message": message,
         "lastTransitionTime": super::now(),
     });
-    api.try_patch_status(
-        &harbor,
-        json!({"status": overall, "revision": 1, "conditions": [condition]}),
-    )
-    .await
-    .map(drop)
+    api.try_patch_status(&harbor, json!({"status": overall, "revision": 1, "conditions": [condition]})).await.map(drop)
 }

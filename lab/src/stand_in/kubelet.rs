@@ -16,43 +16,22 @@ pub const RESIZE_FAILS: &str = "lab.test/resize-fails";
 pub async fn start(lab: &Lab) -> StandIn {
     add_node(&lab.api, object("v1", "Node", "", NODE)).await;
     let prefix = lab.prefix.clone();
-    StandIn::on_change(
-        &lab.api,
-        &[("v1", "Pod"), ("v1", "PersistentVolumeClaim")],
-        "",
-        move |api, changed| {
-            let ours = changed.namespace().starts_with(&prefix);
-            async move {
-                if ours {
-                    react(&api, &changed).await
-                } else {
-                    Ok(())
-                }
-            }
-        },
-    )
+    StandIn::on_change(&lab.api, &[("v1", "Pod"), ("v1", "PersistentVolumeClaim")], "", move |api, changed| {
+        let ours = changed.namespace().starts_with(&prefix);
+        async move { if ours { react(&api, &changed).await } else { Ok(()) } }
+    })
     .await
 }
 
 /// Registers a Ready node. Taint any further one, or other tests' pods land on it.
 pub async fn add_node(api: &Api, node: Value) {
     let labels = json!({"kubernetes.io/hostname": node.name(), "kubernetes.io/os": "linux"});
-    let node = api
-        .apply(node.with(json!({"metadata": {"labels": labels}})))
-        .await;
-    let room =
-        json!({"cpu": "1000", "memory": "1000Gi", "ephemeral-storage": "1000Gi", "pods": "10000"});
+    let node = api.apply(node.with(json!({"metadata": {"labels": labels}}))).await;
+    let room = json!({"cpu": "1000", "memory": "1000Gi", "ephemeral-storage": "1000Gi", "pods": "10000"});
     let ready = json!([{"type": "Ready", "status": "True", "reason": "KubeletReady"}]);
-    api.patch_status(
-        &node,
-        json!({"capacity": room, "allocatable": room, "conditions": ready}),
-    )
-    .await;
+    api.patch_status(&node, json!({"capacity": room, "allocatable": room, "conditions": ready})).await;
     api.wait_for(&node, "takes pods", |it| {
-        it["spec"]["taints"]
-            .items()
-            .iter()
-            .all(|taint| taint["key"] != "node.kubernetes.io/not-ready")
+        it["spec"]["taints"].items().iter().all(|taint| taint["key"] != "node.kubernetes.io/not-ready")
     })
     .await;
 }
@@ -63,10 +42,7 @@ async fn react(api: &Api, changed: &Value) -> Result<(), ApiError> {
         _ if awaits_kubelet(changed) => api.try_list("v1", "Pod", changed.namespace()).await?,
         _ => Vec::new(),
     };
-    for pod in pods
-        .iter()
-        .filter(|pod| pod["spec"]["nodeName"].is_string())
-    {
+    for pod in pods.iter().filter(|pod| pod["spec"]["nodeName"].is_string()) {
         sync(api, pod).await?;
     }
     Ok(())
@@ -74,8 +50,7 @@ async fn react(api: &Api, changed: &Value) -> Result<(), ApiError> {
 
 async fn sync(api: &Api, pod: &Value) -> Result<(), ApiError> {
     if pod["metadata"]["deletionTimestamp"].is_string() {
-        let options =
-            json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});
+        let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});
         return api.try_delete(pod, options).await;
     }
     if matches!(pod["status"]["phase"].text(), "Succeeded" | "Failed") {
@@ -107,57 +82,33 @@ fn awaits_kubelet(claim: &Value) -> bool {
 
 /// A container's own `readOnly` does not matter: the kubelet grows the volume before it binds it there.
 fn mounts_for_writing(pod: &Value, volume: &Value, claim: &Value) -> bool {
-    let list = if claim["spec"]["volumeMode"] == "Block" {
-        "volumeDevices"
-    } else {
-        "volumeMounts"
-    };
-    let containers = ["initContainers", "containers"]
-        .iter()
-        .flat_map(|key| pod["spec"][key].items());
+    let list = if claim["spec"]["volumeMode"] == "Block" { "volumeDevices" } else { "volumeMounts" };
+    let containers = ["initContainers", "containers"].iter().flat_map(|key| pod["spec"][key].items());
     let mut uses = containers.flat_map(|container| container[list].items());
-    volume["persistentVolumeClaim"]["readOnly"] != true
-        && uses.any(|it| it["name"] == volume["name"])
+    volume["persistentVolumeClaim"]["readOnly"] != true && uses.any(|it| it["name"] == volume["name"])
 }
 
 async fn report(api: &Api, pod: &Value) -> Result<(), ApiError> {
     let now = super::now();
     let running = json!({"running": {"startedAt": now}});
     let (phase, ready, state) = match pod["metadata"]["annotations"][POD_STATE].text() {
-        "pending" => (
-            "Pending",
-            "False",
-            json!({"waiting": {"reason": "ImagePullBackOff"}}),
-        ),
-        "succeeded" => (
-            "Succeeded",
-            "False",
-            json!({"terminated": {"exitCode": 0, "reason": "Completed"}}),
-        ),
+        "pending" => ("Pending", "False", json!({"waiting": {"reason": "ImagePullBackOff"}})),
+        "succeeded" => ("Succeeded", "False", json!({"terminated": {"exitCode": 0, "reason": "Completed"}})),
         "unready" => ("Running", "False", running),
         _ => ("Running", "True", running),
     };
     if pod["status"]["phase"] == phase && pod.condition("Ready")["status"] == ready {
         return Ok(());
     }
-    let conditions = [
-        ("PodScheduled", "True"),
-        ("Initialized", "True"),
-        ("ContainersReady", ready),
-        ("Ready", ready),
-    ]
-    .map(|(kind, status)| json!({"type": kind, "status": status, "lastTransitionTime": now}));
+    let conditions = [("PodScheduled", "True"), ("Initialized", "True"), ("ContainersReady", ready), ("Ready", ready)]
+        .map(|(kind, status)| json!({"type": kind, "status": status, "lastTransitionTime": now}));
     let container_status = |container: &Value| {
         json!({
             "name": container["name"], "image": container["image"], "imageID": "",
             "ready": ready == "True", "restartCount": 0, "state": state,
         })
     };
-    let containers: Vec<Value> = pod["spec"]["containers"]
-        .items()
-        .iter()
-        .map(container_status)
-        .collect();
+    let containers: Vec<Value> = pod["spec"]["containers"].items().iter().map(container_status).collect();
     // No pod address: nothing listens, and nothing should be led to dial one.
     let status = json!({"phase": phase, "conditions": conditions, "containerStatuses": containers});
     api.try_patch_status(pod, status).await.map(drop)
@@ -170,19 +121,13 @@ mod tests {
     #[test]
     fn only_a_writable_mount_of_the_right_sort_grows_a_volume() {
         let volume = json!({"name": "data", "persistentVolumeClaim": {"claimName": "data"}});
-        let read_only = volume
-            .clone()
-            .with(json!({"persistentVolumeClaim": {"readOnly": true}}));
+        let read_only = volume.clone().with(json!({"persistentVolumeClaim": {"readOnly": true}}));
         let pod = |list: &str| json!({"spec": {"containers": [{list: [{"name": "data", "readOnly": true}]}]}});
         let (files, block) = (json!({}), json!({"spec": {"volumeMode": "Block"}}));
 
         assert!(mounts_for_writing(&pod("volumeMounts"), &volume, &files));
         assert!(mounts_for_writing(&pod("volumeDevices"), &volume, &block));
-        assert!(!mounts_for_writing(
-            &pod("volumeMounts"),
-            &read_only,
-            &files
-        ));
+        assert!(!mounts_for_writing(&pod("volumeMounts"), &read_only, &files));
         assert!(!mounts_for_writing(&pod("volumeMounts"), &volume, &block));
         assert!(!mounts_for_writing(&pod("env"), &volume, &files));
     }

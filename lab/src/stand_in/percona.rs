@@ -30,10 +30,7 @@ pub fn cluster(namespace: &str, name: &str, layout: Layout) -> Value {
             "1.15.0",
             json!({"exposePrimary": {"enabled": true, "type": "LoadBalancer", "loadBalancerSourceRanges": RANGES}}),
         ),
-        Layout::Flat => (
-            "1.13.0",
-            json!({"serviceType": "LoadBalancer", "loadBalancerSourceRanges": RANGES}),
-        ),
+        Layout::Flat => ("1.13.0", json!({"serviceType": "LoadBalancer", "loadBalancerSourceRanges": RANGES})),
     };
     object(VERSION, KIND, namespace, name).with(json!({"spec": {
         "crVersion": version,
@@ -43,21 +40,11 @@ pub fn cluster(namespace: &str, name: &str, layout: Layout) -> Value {
 }
 
 pub fn primary_service(cluster: &Value) -> Value {
-    object(
-        "v1",
-        "Service",
-        cluster.namespace(),
-        &format!("{}-haproxy", cluster.name()),
-    )
+    object("v1", "Service", cluster.namespace(), &format!("{}-haproxy", cluster.name()))
 }
 
 pub fn replicas_service(cluster: &Value) -> Value {
-    object(
-        "v1",
-        "Service",
-        cluster.namespace(),
-        &format!("{}-haproxy-replicas", cluster.name()),
-    )
+    object("v1", "Service", cluster.namespace(), &format!("{}-haproxy-replicas", cluster.name()))
 }
 
 /// How a reconcile ended: with the names of the backups that it scheduled, or with the error that
@@ -73,39 +60,26 @@ impl PerconaOperator {
     /// Installs the CRD, and looks after the clusters of one namespace.
     pub async fn start(lab: &Lab, namespace: &str) -> Self {
         let real = crds::real("perconaxtradbclusters.pxc.percona.com");
-        lab.ensure_crd(real.unwrap_or_else(|| crds::small(VERSION, KIND, "perconaxtradbclusters")))
-            .await;
+        lab.ensure_crd(real.unwrap_or_else(|| crds::small(VERSION, KIND, "perconaxtradbclusters"))).await;
         let outcomes = Arc::<Mutex<HashMap<_, _>>>::default();
         let record = outcomes.clone();
-        let running = StandIn::on_change(
-            &lab.api,
-            &[(VERSION, KIND)],
-            namespace,
-            move |api, changed| {
-                let record = record.clone();
-                async move {
-                    let Some(cluster) = api.try_get(&changed).await? else {
-                        return Ok(());
-                    };
-                    api.try_patch_status(&cluster, json!({"state": "ready"}))
-                        .await?;
-                    let outcome = match reconcile(&api, &cluster).await {
-                        Err(error) if error.code != 422 => return Err(error),
-                        outcome => outcome.map_err(|error| error.message),
-                    };
-                    record
-                        .lock()
-                        .unwrap()
-                        .insert(cluster.name().to_owned(), outcome);
-                    Ok(())
-                }
-            },
-        )
+        let running = StandIn::on_change(&lab.api, &[(VERSION, KIND)], namespace, move |api, changed| {
+            let record = record.clone();
+            async move {
+                let Some(cluster) = api.try_get(&changed).await? else {
+                    return Ok(());
+                };
+                api.try_patch_status(&cluster, json!({"state": "ready"})).await?;
+                let outcome = match reconcile(&api, &cluster).await {
+                    Err(error) if error.code != 422 => return Err(error),
+                    outcome => outcome.map_err(|error| error.message),
+                };
+                record.lock().unwrap().insert(cluster.name().to_owned(), outcome);
+                Ok(())
+            }
+        })
         .await;
-        Self {
-            outcomes,
-            _running: running,
-        }
+        Self { outcomes, _running: running }
     }
 
     /// `None` before the first reconcile.
@@ -117,9 +91,7 @@ impl PerconaOperator {
 async fn reconcile(api: &Api, cluster: &Value) -> Result<Vec<String>, ApiError> {
     let haproxy = &cluster["spec"]["haproxy"];
     let minor = cluster["spec"]["crVersion"].text().split('.').nth(1);
-    let flat = minor
-        .and_then(|it| it.parse::<u32>().ok())
-        .is_some_and(|minor| minor < 14);
+    let flat = minor.and_then(|it| it.parse::<u32>().ok()).is_some_and(|minor| minor < 14);
     let (primary, replicas) = if flat {
         (
             json!({"type": haproxy["serviceType"], "loadBalancerSourceRanges": haproxy["loadBalancerSourceRanges"]}),
@@ -130,10 +102,7 @@ async fn reconcile(api: &Api, cluster: &Value) -> Result<Vec<String>, ApiError> 
         )
     } else {
         let replicas = haproxy.get("exposeReplicas").cloned();
-        (
-            haproxy["exposePrimary"].clone(),
-            replicas.unwrap_or(json!({"enabled": true})),
-        )
+        (haproxy["exposePrimary"].clone(), replicas.unwrap_or(json!({"enabled": true})))
     };
 
     let service = |named: Value, kind: &Value, ranges: &Value| {
@@ -143,28 +112,18 @@ async fn reconcile(api: &Api, cluster: &Value) -> Result<Vec<String>, ApiError> 
         }))
     };
     let primary_ranges = &primary["loadBalancerSourceRanges"];
-    api.try_apply(&service(
-        primary_service(cluster),
-        &primary["type"],
-        primary_ranges,
-    ))
-    .await?;
+    api.try_apply(&service(primary_service(cluster), &primary["type"], primary_ranges)).await?;
     if replicas["enabled"] == true {
         let kind = or(&replicas["type"], &haproxy["replicasServiceType"]);
         // The bug: inherited whatever the type.
         let ranges = or(&replicas["loadBalancerSourceRanges"], primary_ranges);
-        api.try_apply(&service(replicas_service(cluster), kind, ranges))
-            .await?;
+        api.try_apply(&service(replicas_service(cluster), kind, ranges)).await?;
     } else {
-        api.try_delete(&replicas_service(cluster), json!({}))
-            .await?;
+        api.try_delete(&replicas_service(cluster), json!({})).await?;
     }
 
     let schedule = cluster["spec"]["backup"]["schedule"].items();
-    Ok(schedule
-        .iter()
-        .map(|it| it["name"].text().to_owned())
-        .collect())
+    Ok(schedule.iter().map(|it| it["name"].text().to_owned()).collect())
 }
 
 fn or<'a>(first: &'a Value, second: &'a Value) -> &'a Value {

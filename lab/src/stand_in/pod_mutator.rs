@@ -12,19 +12,11 @@ const PROBE: &str = "webhook-probe";
 /// Applies the JSON Patch that `mutate` gives for a pod. Returns once the API server calls the webhook.
 pub async fn start(lab: &Lab, namespace: &str, mutate: fn(&Value) -> Value) -> Https {
     let webhook = Https::serve(&lab.plane, move |request| async move {
-        json_reply(
-            200,
-            &answer(&serde_json::from_slice(request.body())?, mutate),
-        )
+        json_reply(200, &answer(&serde_json::from_slice(request.body())?, mutate))
     })
     .await;
 
-    let configuration = object(
-        "admissionregistration.k8s.io/v1",
-        "MutatingWebhookConfiguration",
-        "",
-        namespace,
-    );
+    let configuration = object("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "", namespace);
     let webhooks = json!({"webhooks": [{
         "name": "pods.lab.test", "admissionReviewVersions": ["v1"], "sideEffects": "None", "timeoutSeconds": 30,
         "clientConfig": {"url": webhook.url, "caBundle": lab.plane.ca_bundle()},
@@ -33,15 +25,10 @@ pub async fn start(lab: &Lab, namespace: &str, mutate: fn(&Value) -> Value) -> H
     }]});
     lab.api.apply(configuration.with(webhooks)).await;
 
-    let (path, probe) = (
-        format!("/api/v1/namespaces/{namespace}/pods?dryRun=All"),
-        workload::pod(namespace, PROBE, &[]),
-    );
+    let (path, probe) =
+        (format!("/api/v1/namespaces/{namespace}/pods?dryRun=All"), workload::pod(namespace, PROBE, &[]));
     until("the webhook is called", async || {
-        let answer = lab
-            .api
-            .request("POST", &path, "application/json", &probe)
-            .await;
+        let answer = lab.api.request("POST", &path, "application/json", &probe).await;
         answer.is_ok_and(|pod| pod["metadata"]["labels"][PROBE].is_string())
     })
     .await;

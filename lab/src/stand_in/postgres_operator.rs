@@ -11,37 +11,21 @@ use crate::{Api, ApiError, Json};
 pub const API_VERSION: &str = "postgresql.cnpg.io/v1";
 
 pub async fn start(api: &Api, cluster: &Value) -> StandIn {
-    let kinds = [
-        (API_VERSION, "Cluster"),
-        ("v1", "PersistentVolumeClaim"),
-        ("v1", "Pod"),
-    ];
+    let kinds = [(API_VERSION, "Cluster"), ("v1", "PersistentVolumeClaim"), ("v1", "Pod")];
     let served = cluster.clone();
-    StandIn::on_change(api, &kinds, cluster.namespace(), move |api, _| {
-        reconcile(api, served.clone())
-    })
-    .await
+    StandIn::on_change(api, &kinds, cluster.namespace(), move |api, _| reconcile(api, served.clone())).await
 }
 
 async fn reconcile(api: Api, cluster: Value) -> Result<(), ApiError> {
     let Some(cluster) = api.try_get(&cluster).await? else {
         return Ok(());
     };
-    let mut claims = api
-        .try_list("v1", "PersistentVolumeClaim", cluster.namespace())
-        .await?;
-    claims.retain(|claim| {
-        claim["metadata"]["ownerReferences"][0]["uid"] == cluster["metadata"]["uid"]
-    });
+    let mut claims = api.try_list("v1", "PersistentVolumeClaim", cluster.namespace()).await?;
+    claims.retain(|claim| claim["metadata"]["ownerReferences"][0]["uid"] == cluster["metadata"]["uid"]);
 
-    let resizing: Vec<&str> = claims
-        .iter()
-        .filter(|it| is_resizing(it))
-        .map(Json::name)
-        .collect();
+    let resizing: Vec<&str> = claims.iter().filter(|it| is_resizing(it)).map(Json::name).collect();
     if cluster["status"]["resizingPVC"].items() != resizing {
-        api.try_patch_status(&cluster, json!({"resizingPVC": resizing}))
-            .await?;
+        api.try_patch_status(&cluster, json!({"resizingPVC": resizing})).await?;
     }
     if is_podless_on_purpose(&cluster) {
         return Ok(());
@@ -49,10 +33,7 @@ async fn reconcile(api: Api, cluster: Value) -> Result<(), ApiError> {
 
     let mut instances = BTreeMap::<&str, Vec<&Value>>::new();
     for claim in &claims {
-        instances
-            .entry(claim["metadata"]["labels"]["cnpg.io/instanceName"].text())
-            .or_default()
-            .push(claim);
+        instances.entry(claim["metadata"]["labels"]["cnpg.io/instanceName"].text()).or_default().push(claim);
     }
     for (instance, claims) in instances {
         // The bug: only a pod can end the resize.

@@ -42,7 +42,8 @@ impl Lab {
     /// Like [`Lab::install`], but with no CRD and no rights.
     pub async fn configure(&self, config: Value) -> Unwedge {
         let namespace = self.namespace("unwedge", "").await;
-        let defaults = json!({"namespace": namespace, "namespaces": [format!("{}*", self.prefix)], "listen": "127.0.0.1:0"});
+        let defaults =
+            json!({"namespace": namespace, "namespaces": [format!("{}*", self.prefix)], "listen": "127.0.0.1:0"});
         Unwedge {
             config: self.file("config.yaml", &format!("{:#}\n", defaults.with(config))),
             account: self.account(&namespace, "unwedge").await,
@@ -54,9 +55,7 @@ impl Lab {
 
 impl Unwedge {
     pub async fn install_crd(&self) {
-        self.lab
-            .ensure_crd(yaml(&self.cli(&["crd"]).await.exits(0).stdout))
-            .await;
+        self.lab.ensure_crd(yaml(&self.cli(&["crd"]).await.exits(0).stdout)).await;
     }
 
     /// The objects that `unwedge rbac` prints.
@@ -66,35 +65,21 @@ impl Unwedge {
 
     /// Takes `verbs` on one resource of the core group out of the ClusterRole. Gives the rules that would grant them again.
     pub async fn revoke(&self, resource: &str, verbs: &[&str]) -> Value {
-        let printed = self
-            .rbac()
-            .await
-            .into_iter()
-            .find(|it| it["kind"] == "ClusterRole");
+        let printed = self.rbac().await.into_iter().find(|it| it["kind"] == "ClusterRole");
         let role = self.lab.api.get(&printed.expect("no ClusterRole")).await;
         let mut rules = Vec::new();
         for rule in role["rules"].items() {
             for name in rule["resources"].items() {
                 let revoked = |verb: &Value| name == resource && verbs.contains(&verb.text());
-                let kept: Vec<&Value> = rule["verbs"]
-                    .items()
-                    .iter()
-                    .filter(|verb| !revoked(verb))
-                    .collect();
+                let kept: Vec<&Value> = rule["verbs"].items().iter().filter(|verb| !revoked(verb)).collect();
                 if !kept.is_empty() {
-                    rules.push(
-                        rule.clone()
-                            .with(json!({"resources": [name], "verbs": kept})),
-                    );
+                    rules.push(rule.clone().with(json!({"resources": [name], "verbs": kept})));
                 }
             }
         }
         self.lab.api.patch(&role, json!({"rules": rules})).await;
         let request = json!({"resource": resource, "verb": verbs[0]});
-        until("the right is gone", async || {
-            !self.account.may(&request).await
-        })
-        .await;
+        until("the right is gone", async || !self.account.may(&request).await).await;
         json!([{"apiGroups": [""], "resources": [resource], "verbs": verbs}])
     }
 
@@ -106,11 +91,7 @@ impl Unwedge {
     /// The binary with this config, as whoever `kubeconfig` names.
     pub fn command(&self, kubeconfig: &Path, args: &[&str]) -> Command {
         let mut command = self.lab.command();
-        command
-            .args(args)
-            .arg("--config")
-            .arg(&self.config)
-            .env("KUBECONFIG", kubeconfig);
+        command.args(args).arg("--config").arg(&self.config).env("KUBECONFIG", kubeconfig);
         command
     }
 
@@ -120,9 +101,7 @@ impl Unwedge {
     }
 
     pub async fn cli_as(&self, kubeconfig: &Path, args: &[&str]) -> Outcome {
-        Process::spawn(&mut self.command(kubeconfig, args))
-            .finish()
-            .await
+        Process::spawn(&mut self.command(kubeconfig, args)).finish().await
     }
 
     /// Starts a daemon and waits until it is ready. Each call is one more replica.
@@ -143,10 +122,7 @@ impl Unwedge {
     }
 
     pub async fn incidents(&self) -> Vec<Value> {
-        self.lab
-            .api
-            .list("unwedge.io/v1", "Incident", &self.namespace)
-            .await
+        self.lab.api.list("unwedge.io/v1", "Incident", &self.namespace).await
     }
 
     /// The Incident of this rule about this object, or null.
@@ -158,17 +134,12 @@ impl Unwedge {
                 && object["namespace"].text() == subject.namespace()
                 && object["name"] == subject.name()
         };
-        self.incidents()
-            .await
-            .into_iter()
-            .find(about_it)
-            .unwrap_or_default()
+        self.incidents().await.into_iter().find(about_it).unwrap_or_default()
     }
 
     /// Waits until that Incident is in `phase`, and gives it.
     pub async fn reaches(&self, rule: &str, subject: &Value, phase: &str) -> Value {
-        self.incident_where(rule, subject, phase, |it| it["status"]["phase"] == phase)
-            .await
+        self.incident_where(rule, subject, phase, |it| it["status"]["phase"] == phase).await
     }
 
     /// Waits until that Incident passes `test`, and gives it.
@@ -179,9 +150,7 @@ impl Unwedge {
         what: &str,
         test: impl Fn(&Value) -> bool,
     ) -> Value {
-        let found = poll(PATIENCE, async || {
-            Some(self.incident(rule, subject).await).filter(&test)
-        });
+        let found = poll(PATIENCE, async || Some(self.incident(rule, subject).await).filter(&test));
         match found.await {
             Some(incident) => incident,
             None => panic!(

@@ -36,21 +36,14 @@ impl Outcome {
     /// Asserts that stdout or stderr holds `text`.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(
-            self.stdout.contains(text) || self.stderr.contains(text),
-            "no {text:?} in: {self}"
-        );
+        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in: {self}");
         self
     }
 
     /// Asserts exit code 2 and a single error, in the last line, that holds all of `words`.
     #[track_caller]
     pub fn fails_with(self, words: &[&str]) {
-        let errors: Vec<&str> = self
-            .stderr
-            .lines()
-            .skip_while(|line| !line.starts_with("error:"))
-            .collect();
+        let errors: Vec<&str> = self.stderr.lines().skip_while(|line| !line.starts_with("error:")).collect();
         assert!(
             matches!(errors[..], [line] if words.iter().all(|word| line.contains(word))),
             "no one error with {words:?} in: {self}"
@@ -66,11 +59,7 @@ impl Outcome {
 
 impl fmt::Display for Outcome {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            out,
-            "exit code {:?}\n{}{}",
-            self.code, self.stdout, self.stderr
-        )
+        write!(out, "exit code {:?}\n{}{}", self.code, self.stdout, self.stderr)
     }
 }
 
@@ -79,22 +68,10 @@ impl Process {
     pub fn spawn(command: &mut Command) -> Self {
         let folder = janitor::folder("output-");
         let file = |name| File::create(folder.join(name)).expect("cannot create a log");
-        let title = command
-            .get_args()
-            .map(|it| it.to_string_lossy())
-            .collect::<Vec<_>>()
-            .join(" ");
-        let child = command
-            .stdout(file("stdout"))
-            .stderr(file("stderr"))
-            .spawn();
-        let child = child
-            .unwrap_or_else(|error| panic!("cannot start {:?}: {error}", command.get_program()));
-        Self {
-            child: Owned(child),
-            title,
-            folder,
-        }
+        let title = command.get_args().map(|it| it.to_string_lossy()).collect::<Vec<_>>().join(" ");
+        let child = command.stdout(file("stdout")).stderr(file("stderr")).spawn();
+        let child = child.unwrap_or_else(|error| panic!("cannot start {:?}: {error}", command.get_program()));
+        Self { child: Owned(child), title, folder }
     }
 
     pub fn id(&self) -> u32 {
@@ -116,17 +93,11 @@ impl Process {
 
     /// Waits for a line of the log that holds all of `words`, and gives it.
     pub async fn logs(&self, words: &[&str]) -> String {
-        eventually(&format!("the log says {words:?}"), async || {
-            self.line_with(words)
-        })
-        .await
+        eventually(&format!("the log says {words:?}"), async || self.line_with(words)).await
     }
 
     fn line_with(&self, words: &[&str]) -> Option<String> {
-        self.log()
-            .lines()
-            .find(|line| words.iter().all(|word| line.contains(word)))
-            .map(str::to_owned)
+        self.log().lines().find(|line| words.iter().all(|word| line.contains(word))).map(str::to_owned)
     }
 
     pub fn is_running(&mut self) -> bool {
@@ -137,11 +108,7 @@ impl Process {
     pub async fn finish(&mut self) -> Outcome {
         let what = format!("`{}` ends", self.title);
         let status = eventually(&what, async || self.child.0.try_wait().ok()?).await;
-        Outcome {
-            code: status.code(),
-            stdout: self.stdout(),
-            stderr: self.log(),
-        }
+        Outcome { code: status.code(), stdout: self.stdout(), stderr: self.log() }
     }
 
     fn signal(&mut self, signal: Signal) {
@@ -182,23 +149,11 @@ impl Process {
     /// The status and body of a GET to the daemon; `None` while it does not listen.
     pub async fn http(&self, path: &str) -> Option<(u16, String)> {
         let line = self.line_with(&["listening", "127.0.0.1:"])?;
-        let port = line
-            .split_once("127.0.0.1:")?
-            .1
-            .split(|it: char| !it.is_ascii_digit())
-            .next()?;
-        let mut stream = tokio::net::TcpStream::connect(format!("127.0.0.1:{port}"))
-            .await
-            .ok()?;
-        stream
-            .write_all(format!("GET {path} HTTP/1.0\r\nHost: lab\r\n\r\n").as_bytes())
-            .await
-            .ok()?;
+        let port = line.split_once("127.0.0.1:")?.1.split(|it: char| !it.is_ascii_digit()).next()?;
+        let mut stream = tokio::net::TcpStream::connect(format!("127.0.0.1:{port}")).await.ok()?;
+        stream.write_all(format!("GET {path} HTTP/1.0\r\nHost: lab\r\n\r\n").as_bytes()).await.ok()?;
         let mut answer = String::new();
-        tokio::time::timeout(crate::seconds(10), stream.read_to_string(&mut answer))
-            .await
-            .ok()?
-            .ok()?;
+        tokio::time::timeout(crate::seconds(10), stream.read_to_string(&mut answer)).await.ok()?.ok()?;
         let (head, body) = answer.split_once("\r\n\r\n")?;
         Some((head.split(' ').nth(1)?.parse().ok()?, body.to_owned()))
     }
@@ -217,17 +172,10 @@ impl Process {
         let (_, page) = self.http("/metrics").await?;
         let wanted = |series: &str| {
             series.split('{').next() == Some(name)
-                && labels
-                    .iter()
-                    .all(|(key, value)| series.contains(&format!("{key}=\"{value}\"")))
+                && labels.iter().all(|(key, value)| series.contains(&format!("{key}=\"{value}\"")))
         };
-        let samples = page
-            .lines()
-            .filter_map(|line| line.rsplit_once(' '))
-            .filter(|(series, _)| wanted(series));
-        samples
-            .filter_map(|(_, value)| value.parse::<f64>().ok())
-            .reduce(|sum, value| sum + value)
+        let samples = page.lines().filter_map(|line| line.rsplit_once(' ')).filter(|(series, _)| wanted(series));
+        samples.filter_map(|(_, value)| value.parse::<f64>().ok()).reduce(|sum, value| sum + value)
     }
 
     pub async fn leads(&self) -> bool {
@@ -238,12 +186,7 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!(
-                "---- output of `{}` ----\n{}{}",
-                self.title,
-                self.stdout(),
-                self.log()
-            );
+            eprintln!("---- output of `{}` ----\n{}{}", self.title, self.stdout(), self.log());
         }
     }
 }

@@ -42,7 +42,10 @@ fn cost(value: &dyn Val) -> usize {
     }
 }
 
-fn pass<'b, 'v>(mut arguments: Vec<CowVal<'b, 'v>>, price: fn(&dyn Val) -> usize) -> Result<CowVal<'b, 'v>, ExecutionError> {
+fn pass<'b, 'v>(
+    mut arguments: Vec<CowVal<'b, 'v>>,
+    price: fn(&dyn Val) -> usize,
+) -> Result<CowVal<'b, 'v>, ExecutionError> {
     let value = arguments.pop().ok_or_else(ExecutionError::missing_argument_or_target)?;
     spend(1 + price(value.as_ref()))?;
     Ok(value)

@@ -7,8 +7,18 @@ use cel::common::ast::{EntryExpr, Expr, operators};
 
 /// Calls that hand on what their first operand holds.
 const FROM_FIRST: &[&str] = &[
-    operators::INDEX, operators::OPT_INDEX, operators::OPT_SELECT, "value", "flatten", "distinct", "reverse", "slice",
-    "@built", "@looped", "@json", "@sortPairs",
+    operators::INDEX,
+    operators::OPT_INDEX,
+    operators::OPT_SELECT,
+    "value",
+    "flatten",
+    "distinct",
+    "reverse",
+    "slice",
+    "@built",
+    "@looped",
+    "@json",
+    "@sortPairs",
 ];
 const FROM_ALL: &[&str] = &[operators::ADD, "orValue", "or"];
 

@@ -16,9 +16,33 @@ use crate::text::duration;
 /// From CEL's standard library and its string and list extensions. Those that can
 /// build a huge value in one call, such as `replace` and `lists.range`, are left out.
 const STANDARD: &[&str] = &[
-    "size", "contains", "startsWith", "endsWith", "matches", "int", "double", "string", "bool", "type",
-    "orValue", "or", "hasValue", "value", "lowerAscii", "upperAscii", "trim", "split", "substring", "indexOf",
-    "lastIndexOf", "flatten", "distinct", "sort", "reverse", "slice", "join",
+    "size",
+    "contains",
+    "startsWith",
+    "endsWith",
+    "matches",
+    "int",
+    "double",
+    "string",
+    "bool",
+    "type",
+    "orValue",
+    "or",
+    "hasValue",
+    "value",
+    "lowerAscii",
+    "upperAscii",
+    "trim",
+    "split",
+    "substring",
+    "indexOf",
+    "lastIndexOf",
+    "flatten",
+    "distinct",
+    "sort",
+    "reverse",
+    "slice",
+    "join",
 ];
 
 type Answer = Result<Json, String>;
@@ -30,7 +54,10 @@ macro_rules! on_json {
     };
 }
 
-fn call<'b, 'v, const N: usize>(arguments: &[CowVal<'b, 'v>], function: fn([Json; N]) -> Answer) -> Result<CowVal<'b, 'v>, ExecutionError> {
+fn call<'b, 'v, const N: usize>(
+    arguments: &[CowVal<'b, 'v>],
+    function: fn([Json; N]) -> Answer,
+) -> Result<CowVal<'b, 'v>, ExecutionError> {
     let given: Vec<Json> = arguments.iter().map(|value| to_json(value.as_ref())).collect::<Result<_, _>>()?;
     let given = given.try_into().map_err(|_| ExecutionError::invalid_argument_count(N, arguments.len()))?;
     Ok(CowVal::Owned(to_cel(&function(given).map_err(failure)?)?))
@@ -56,7 +83,11 @@ const METHODS: &[(&str, usize, Function)] = &[
 
 const FUNCTIONS: &[(&str, usize, Function)] = &[
     ("age", 1, on_json!(age)),
-    ("seconds", 1, on_json!(|[it]| Ok(i64::try_from(duration::parse(text(&it)?)?.as_secs()).unwrap_or(i64::MAX).into()))),
+    (
+        "seconds",
+        1,
+        on_json!(|[it]| Ok(i64::try_from(duration::parse(text(&it)?)?.as_secs()).unwrap_or(i64::MAX).into())),
+    ),
     ("quantity", 1, on_json!(quantity)),
     ("fromJson", 1, on_json!(|[it]| Json::parse(text(&it)?.to_owned()).map_err(|error| format!("not JSON: {error}")))),
     ("hasCertificate", 1, on_json!(has_certificate)),
@@ -87,7 +118,9 @@ pub fn check(name: &str, is_method: bool, arguments: usize) -> Result<(), String
         (Some(_), _) if !is_method => Err(format!("{name} is a method: write x.{name}(...)")),
         (_, Some(_)) if is_method => Err(format!("{name} is a function: write {name}(x)")),
         (Some(wanted), _) | (_, Some(wanted)) if wanted == arguments => Ok(()),
-        (Some(wanted), _) | (_, Some(wanted)) => Err(format!("{name} takes {}", crate::text::count(wanted, "argument"))),
+        (Some(wanted), _) | (_, Some(wanted)) => {
+            Err(format!("{name} takes {}", crate::text::count(wanted, "argument")))
+        }
         (None, None) => {
             let own = METHODS.iter().chain(FUNCTIONS).map(|entry| entry.0).filter(|name| !name.starts_with('@'));
             Err(format!("unknown function {name:?}; beside CEL's own there are: {}", crate::text::join(own, ", ")))
@@ -133,9 +166,12 @@ fn owned_by([it, owners]: [Json; 2]) -> Answer {
 
 fn env([it, name]: [Json; 2]) -> Answer {
     let it = object(it)?;
-    let mut variables = it.pod_spec().get("containers").items().iter().flat_map(|container| container.get("env").items());
+    let mut variables =
+        it.pod_spec().get("containers").items().iter().flat_map(|container| container.get("env").items());
     match variables.find(|variable| *variable.get("name") == name) {
-        Some(variable) if !variable.get("valueFrom").is_null() => Err(format!("{} comes from valueFrom, which is not read", name.text())),
+        Some(variable) if !variable.get("valueFrom").is_null() => {
+            Err(format!("{} comes from valueFrom, which is not read", name.text()))
+        }
         found => Ok(found.map_or("", |variable| variable.get("value").text()).into()),
     }
 }
@@ -149,7 +185,8 @@ fn selects([it, other]: [Json; 2]) -> Answer {
 }
 
 fn age([time]: [Json; 1]) -> Answer {
-    let time = timestamp(&time).ok_or_else(|| format!("{} is not a time", crate::text::shorten(&time.to_string(), 60)))?;
+    let time =
+        timestamp(&time).ok_or_else(|| format!("{} is not a time", crate::text::shorten(&time.to_string(), 60)))?;
     Ok((super::NOW.get().as_second() - time.as_second()).into())
 }
 
@@ -158,7 +195,9 @@ fn quantity([it]: [Json; 1]) -> Answer {
         return if matches!(it, Json::Number(_)) { Ok(it) } else { Err("a quantity is a string or a number".into()) };
     };
     let digits = text.trim_end_matches(char::is_alphabetic);
-    let power = |units: &[&str]| units.iter().zip(0..).find(|(unit, _)| **unit == &text[digits.len()..]).map(|(_, power)| power);
+    let power = |units: &[&str]| {
+        units.iter().zip(0..).find(|(unit, _)| **unit == &text[digits.len()..]).map(|(_, power)| power)
+    };
     let binary = power(&["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]).map(|power| 1024_f64.powi(power));
     let decimal = power(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]).map(|power| 1000_f64.powi(power - 3));
     let amount = binary.or(decimal).zip(digits.parse::<f64>().ok()).map(|(factor, amount)| factor * amount);
@@ -171,7 +210,10 @@ fn has_certificate([bundle]: [Json; 1]) -> Answer {
     // Go's reader allows spaces at the ends of lines and broken blocks between good ones.
     let pem = String::from_utf8_lossy(&pem);
     let pem = crate::text::join(pem.lines().map(str::trim_end), "\n");
-    let parses = |block: &str| CertificateDer::from_pem_slice(block.as_bytes()).is_ok_and(|der| x509_parser::parse_x509_certificate(&der).is_ok());
+    let parses = |block: &str| {
+        CertificateDer::from_pem_slice(block.as_bytes())
+            .is_ok_and(|der| x509_parser::parse_x509_certificate(&der).is_ok())
+    };
     Ok(Json::Bool(pem.split("-----BEGIN ").skip(1).any(|block| parses(&format!("-----BEGIN {block}")))))
 }
 
@@ -180,7 +222,9 @@ fn sort_pairs([pairs]: [Json; 1]) -> Answer {
     let mut sorted = Vec::new();
     for pair in pairs.items() {
         match pair.items() {
-            [key, element] if key.integer().is_some() || matches!(key, Json::String(_)) => sorted.push(((key.integer(), key.text()), element)),
+            [key, element] if key.integer().is_some() || matches!(key, Json::String(_)) => {
+                sorted.push(((key.integer(), key.text()), element))
+            }
             _ => return Err("sortBy needs a key that is a string or an integer".into()),
         }
     }

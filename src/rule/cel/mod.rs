@@ -74,7 +74,13 @@ impl Expression {
         })?;
         let mut rewriter = rewrite::Rewriter::default();
         rewriter.rewrite(&mut tree, 0)?;
-        Ok(Self { field: field.into(), source: source.trim().into(), names: rewriter.free, params: rewriter.params, tree })
+        Ok(Self {
+            field: field.into(),
+            source: source.trim().into(),
+            names: rewriter.free,
+            params: rewriter.params,
+            tree,
+        })
     }
 
     /// The variables whose objects can end up in its value.
@@ -190,7 +196,13 @@ mod tests {
     #[test]
     fn an_unknown_matters_only_where_the_answer_depends_on_it() {
         assert_eq!(evaluate("size(pods) == 0 && false").unwrap(), Json::Bool(false));
-        for source in ["size(pods) == 0", "!pods.exists(p, true)", "has(pods.a)", "pods.?a.orValue(true)", "[1].all(x, x in pods)"] {
+        for source in [
+            "size(pods) == 0",
+            "!pods.exists(p, true)",
+            "has(pods.a)",
+            "pods.?a.orValue(true)",
+            "[1].all(x, x in pods)",
+        ] {
             assert_eq!(evaluate(source).unwrap_err().wanted, ["pods"], "{source}");
         }
     }

@@ -58,7 +58,9 @@ fn map(range: IdedExpr, variable: String, element: IdedExpr) -> IdedExpr {
 /// `flatMap` and `sortBy`, in terms of `map`.
 fn expand(macro_call: CallExpr) -> Result<IdedExpr, String> {
     let CallExpr { func_name, target, args } = macro_call;
-    let (Some(range), Ok([IdedExpr { expr: Expr::Ident(variable), .. }, body])) = (target, <[IdedExpr; 2]>::try_from(args)) else {
+    let (Some(range), Ok([IdedExpr { expr: Expr::Ident(variable), .. }, body])) =
+        (target, <[IdedExpr; 2]>::try_from(args))
+    else {
         return Err(format!("write list.{func_name}(name, expression)"));
     };
     if func_name == "flatMap" {
@@ -136,7 +138,8 @@ impl Rewriter {
         for operand in found.target.iter_mut().map(Box::as_mut).chain(&mut found.args) {
             self.rewrite(operand, depth)?;
         }
-        Ok(!accumulates && [operators::ADD, "split", "join", "matches", "distinct", "sort", "fromJson"].contains(&name.as_str()))
+        Ok(!accumulates
+            && [operators::ADD, "split", "join", "matches", "distinct", "sort", "fromJson"].contains(&name.as_str()))
     }
 
     fn rewrite_loop(&mut self, found: &mut ComprehensionExpr, depth: usize) -> Result<(), String> {

@@ -32,10 +32,7 @@ fn writes_of(action: Action) -> usize {
 
 fn survives_a_fault_at_every_write(action: Action) {
     let writes: Vec<usize> = (1..=writes_of(action)).collect();
-    assert!(
-        writes.len() >= 4,
-        "a lease, a journal entry, the fix and a verdict"
-    );
+    assert!(writes.len() >= 4, "a lease, a journal entry, the fix and a verdict");
     let faults = [Fault::KilledBefore, Fault::KilledAfter, Fault::ReplyLost];
     for_each(pairs(&writes, &faults), async |(nth, fault)| {
         let drill = drill(action, Drill::quick_failover()).await;
@@ -59,9 +56,7 @@ fn survives_a_fault_at_every_write(action: Action) {
         }
         drop(caught);
         let successor = (fault != Fault::ReplyLost).then(|| drill.spawn());
-        drill
-            .hand_over_to(successor.as_ref().unwrap_or(&daemon))
-            .await;
+        drill.hand_over_to(successor.as_ref().unwrap_or(&daemon)).await;
         drill.heals().await;
     });
 }

@@ -15,12 +15,7 @@ enum Change {
     ConsentWithdrawn,
 }
 
-const CHANGES: [Change; 4] = [
-    Change::Healed,
-    Change::Deleted,
-    Change::Recreated,
-    Change::ConsentWithdrawn,
-];
+const CHANGES: [Change; 4] = [Change::Healed, Change::Deleted, Change::Recreated, Change::ConsentWithdrawn];
 
 async fn make(change: Change, drill: &Drill) {
     let scene = &drill.scene;
@@ -38,19 +33,15 @@ fn change_before_the_gate_prevents_the_write() {
     for_each(pairs(&Action::ALL, &CHANGES), async |(action, change)| {
         let drill = drill(action, json!({})).await;
         let purpose_of = drill.purposes();
-        let mut trap = drill.proxy.trap_nth(1, move |call| {
-            purpose_of(call) == Purpose::Evidence && !call.is_for("widgets")
-        });
+        let mut trap =
+            drill.proxy.trap_nth(1, move |call| purpose_of(call) == Purpose::Evidence && !call.is_for("widgets"));
         let _daemon = drill.spawn();
         let diagnosis = sprung(&mut trap).await;
         drill.proxy.watches().mute();
         make(change, &drill).await;
         diagnosis.pass().await;
         let writes = || drill.unwedge.audit().writes_in(drill.scene.namespace());
-        stays(seconds(3), "nothing is written", async || {
-            writes().is_empty()
-        })
-        .await;
+        stays(seconds(3), "nothing is written", async || writes().is_empty()).await;
 
         // The control: the same daemon does act on a Widget that is stuck, with consent.
         drill.lab.api.delete(&drill.scene.widget).await;
@@ -79,24 +70,11 @@ fn write_already_past_the_gate_is_the_last_and_is_released() {
             drill.controller.wake();
         }
         let over = |it: &Value| it["status"]["phase"] != "Fixing";
-        drill
-            .unwedge
-            .incident_where(RULE, &drill.scene.widget, "over", over)
-            .await;
-        until("the write is in the audit log", async || {
-            !drill.fix_writes().is_empty()
-        })
-        .await;
+        drill.unwedge.incident_where(RULE, &drill.scene.widget, "over", over).await;
+        until("the write is in the audit log", async || !drill.fix_writes().is_empty()).await;
         // Consent and identity are checked before each write; being stuck, before the first.
-        let most = if (action, change) == (Action::Hold, Change::Healed) {
-            2
-        } else {
-            1
-        };
-        stays(seconds(1), "no other write follows", async || {
-            drill.fix_writes().len() <= most
-        })
-        .await;
+        let most = if (action, change) == (Action::Hold, Change::Healed) { 2 } else { 1 };
+        stays(seconds(1), "no other write follows", async || drill.fix_writes().len() <= most).await;
         drill.assert_promises_kept().await;
     });
 }
@@ -104,35 +82,24 @@ fn write_already_past_the_gate_is_the_last_and_is_released() {
 #[test]
 fn write_never_lands_on_a_new_target_of_the_same_name() {
     // A helper's claim cannot be named by uid, and mounting the new one does it no harm.
-    for_each(
-        [Action::Patch, Action::Evict, Action::Delete, Action::Hold],
-        async |action| {
-            let drill = drill(action, json!({})).await;
-            drill.controller.sleep();
-            let mut trap = drill.trap_first(Purpose::Fix);
-            let _daemon = drill.spawn();
-            let write = sprung(&mut trap).await;
-            let namesake = drill.scene.recreate_target().await;
-            let code = write.deliver().await;
-            assert!([409, 422].contains(&code), "the write got {code}");
-            let now = drill.lab.api.get(&namesake).await;
-            for field in ["/metadata/uid", "/spec", "/data"] {
-                assert_eq!(
-                    now.pointer(field),
-                    namesake.pointer(field),
-                    "{}",
-                    now.name()
-                );
-            }
+    for_each([Action::Patch, Action::Evict, Action::Delete, Action::Hold], async |action| {
+        let drill = drill(action, json!({})).await;
+        drill.controller.sleep();
+        let mut trap = drill.trap_first(Purpose::Fix);
+        let _daemon = drill.spawn();
+        let write = sprung(&mut trap).await;
+        let namesake = drill.scene.recreate_target().await;
+        let code = write.deliver().await;
+        assert!([409, 422].contains(&code), "the write got {code}");
+        let now = drill.lab.api.get(&namesake).await;
+        for field in ["/metadata/uid", "/spec", "/data"] {
+            assert_eq!(now.pointer(field), namesake.pointer(field), "{}", now.name());
+        }
 
-            drill.scene.set_ready(true).await;
-            drop(write);
-            let over = |it: &Value| it["status"]["phase"] != "Fixing";
-            drill
-                .unwedge
-                .incident_where(RULE, &drill.scene.widget, "over", over)
-                .await;
-            drill.assert_promises_kept().await;
-        },
-    );
+        drill.scene.set_ready(true).await;
+        drop(write);
+        let over = |it: &Value| it["status"]["phase"] != "Fixing";
+        drill.unwedge.incident_where(RULE, &drill.scene.widget, "over", over).await;
+        drill.assert_promises_kept().await;
+    });
 }

@@ -13,22 +13,13 @@ enum Fault {
     Hang,
 }
 
-const FAULTS: [Fault; 6] = [
-    Fault::Answer(403),
-    Fault::Answer(409),
-    Fault::Answer(410),
-    Fault::Answer(429),
-    Fault::Answer(500),
-    Fault::Hang,
-];
+const FAULTS: [Fault; 6] =
+    [Fault::Answer(403), Fault::Answer(409), Fault::Answer(410), Fault::Answer(429), Fault::Answer(500), Fault::Hang];
 
 /// The first request for each of these purposes, in this order, meets the fault.
 async fn heals_despite(action: Action, fault: Fault, purposes: &[Purpose]) {
     let drill = drill(action, json!({"requestTimeout": "2s"})).await;
-    let traps: Vec<_> = purposes
-        .iter()
-        .map(|&purpose| drill.trap_first(purpose))
-        .collect();
+    let traps: Vec<_> = purposes.iter().map(|&purpose| drill.trap_first(purpose)).collect();
     let _daemon = drill.spawn();
     for mut trap in traps {
         let caught = sprung(&mut trap).await;
@@ -44,12 +35,7 @@ async fn heals_despite(action: Action, fault: Fault, purposes: &[Purpose]) {
 fn fix_and_release_that_fail_once_still_end_healed() {
     for_each(pairs(&Action::ALL, &FAULTS), async |(action, fault)| {
         let purposes = [Purpose::Fix, Purpose::Release];
-        heals_despite(
-            action,
-            fault,
-            &purposes[..1 + usize::from(action.needs_release())],
-        )
-        .await;
+        heals_despite(action, fault, &purposes[..1 + usize::from(action.needs_release())]).await;
     });
 }
 
@@ -103,10 +89,7 @@ fn write_that_lands_long_after_it_timed_out_changes_nothing_twice() {
         let straggler = sprung(&mut trap).await;
         drill.scene.gets_fixed().await;
         let code = straggler.deliver().await;
-        assert!(
-            [404, 409, 422].contains(&code),
-            "its preconditions let it through: {code}"
-        );
+        assert!([404, 409, 422].contains(&code), "its preconditions let it through: {code}");
         drill.controller.wake();
         drill.heals().await;
     });
@@ -120,41 +103,33 @@ enum Ending {
 
 #[test]
 fn changes_that_a_watch_dropped_are_found_once_it_breaks() {
-    for_each(
-        pairs(&Action::ALL, &[Ending::Cut, Ending::Expired]),
-        async |(action, ending)| {
-            let drill = drill(action, json!({})).await;
-            let (scene, watches) = (&drill.scene, drill.proxy.watches());
-            let end = || match ending {
-                Ending::Cut => watches.cut(),
-                Ending::Expired => watches.expire(),
-            };
-            scene.set_ready(true).await;
-            let _daemon = drill.spawn();
-            until("the daemon watches Widgets", async || {
-                drill
-                    .unwedge
-                    .audit()
-                    .requests()
-                    .iter()
-                    .any(|it| it.is("watch", "widgets"))
-            })
-            .await;
+    for_each(pairs(&Action::ALL, &[Ending::Cut, Ending::Expired]), async |(action, ending)| {
+        let drill = drill(action, json!({})).await;
+        let (scene, watches) = (&drill.scene, drill.proxy.watches());
+        let end = || match ending {
+            Ending::Cut => watches.cut(),
+            Ending::Expired => watches.expire(),
+        };
+        scene.set_ready(true).await;
+        let _daemon = drill.spawn();
+        until("the daemon watches Widgets", async || {
+            drill.unwedge.audit().requests().iter().any(|it| it.is("watch", "widgets"))
+        })
+        .await;
 
-            // It gets stuck unseen, and heals unseen.
-            watches.mute();
-            scene.set_ready(false).await;
-            stays(seconds(1), "the daemon has not heard of it", async || {
-                drill.unwedge.incident(RULE, &scene.widget).await.is_null()
-            })
-            .await;
-            drill.controller.sleep();
-            end();
-            scene.gets_fixed().await;
-            watches.mute();
-            scene.set_ready(true).await;
-            end();
-            drill.heals().await;
-        },
-    );
+        // It gets stuck unseen, and heals unseen.
+        watches.mute();
+        scene.set_ready(false).await;
+        stays(seconds(1), "the daemon has not heard of it", async || {
+            drill.unwedge.incident(RULE, &scene.widget).await.is_null()
+        })
+        .await;
+        drill.controller.sleep();
+        end();
+        scene.gets_fixed().await;
+        watches.mute();
+        scene.set_ready(true).await;
+        end();
+        drill.heals().await;
+    });
 }

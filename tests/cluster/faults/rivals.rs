@@ -20,12 +20,7 @@ async fn standby(drill: &Drill) -> (Process, Proxy) {
 fn acts(drill: &Drill, proxy: &Proxy) -> Vec<String> {
     let purpose_of = drill.purposes();
     let calls = proxy.calls().into_iter();
-    let acts = calls.filter(|it| {
-        matches!(
-            purpose_of(it),
-            Purpose::Journal | Purpose::Fix | Purpose::Release
-        )
-    });
+    let acts = calls.filter(|it| matches!(purpose_of(it), Purpose::Journal | Purpose::Fix | Purpose::Release));
     acts.map(|it| it.to_string()).collect()
 }
 
@@ -36,10 +31,7 @@ fn of_two_replicas_only_the_leader_writes() {
         let (_first, (_second, proxy)) = (drill.spawn(), standby(&drill).await);
         drill.heals().await;
         let (first, second) = (acts(&drill, &drill.proxy), acts(&drill, &proxy));
-        assert!(
-            first.is_empty() != second.is_empty(),
-            "{first:#?} and {second:#?}"
-        );
+        assert!(first.is_empty() != second.is_empty(), "{first:#?} and {second:#?}");
     });
 }
 
@@ -65,9 +57,9 @@ fn leader_frozen_past_its_lease_writes_nothing_when_it_wakes() {
     for_each(Action::ALL, async |action| {
         let drill = drill(action, Drill::quick_failover()).await;
         drill.controller.sleep();
-        let mut trap = drill.proxy.trap_nth(1, |call| {
-            call.writes() && call.body["status"]["steps"][0]["writes"][0]["state"] == "sending"
-        });
+        let mut trap = drill
+            .proxy
+            .trap_nth(1, |call| call.writes() && call.body["status"]["steps"][0]["writes"][0]["state"] == "sending");
         let mut leader = drill.spawn();
         let journal_entry = sprung(&mut trap).await;
         leader.freeze();
@@ -77,17 +69,9 @@ fn leader_frozen_past_its_lease_writes_nothing_when_it_wakes() {
         drill.scene.gets_fixed().await;
         leader.thaw();
         let purpose_of = drill.purposes();
-        stays(
-            seconds(2),
-            "the old leader leaves the user's objects alone",
-            async || {
-                !drill
-                    .proxy
-                    .calls()
-                    .iter()
-                    .any(|it| matches!(purpose_of(it), Purpose::Fix | Purpose::Release))
-            },
-        )
+        stays(seconds(2), "the old leader leaves the user's objects alone", async || {
+            !drill.proxy.calls().iter().any(|it| matches!(purpose_of(it), Purpose::Fix | Purpose::Release))
+        })
         .await;
         drill.hand_over_to(&replica).await;
         drill.heals().await;
@@ -108,20 +92,11 @@ fn fix_refuses_while_the_daemon_is_at_it() {
         // Held before it lands, so that there is still something to fix.
         let write = sprung(&mut trap).await;
         let arguments = ["fix", &subject, "-n", scene.namespace(), "--yes"];
-        drill
-            .unwedge
-            .cli_as(&person.kubeconfig, &arguments)
-            .await
-            .exits(1)
-            .says("daemon");
+        drill.unwedge.cli_as(&person.kubeconfig, &arguments).await.exits(1).says("daemon");
         write.pass().await;
         drill.controller.wake();
         drill.heals().await;
-        assert!(
-            person.audit.writes().is_empty(),
-            "{:?}",
-            person.audit.writes()
-        );
+        assert!(person.audit.writes().is_empty(), "{:?}", person.audit.writes());
     });
 }
 
@@ -132,20 +107,11 @@ fn daemon_waits_for_a_target_that_fix_holds() {
         let (scene, subject) = (&drill.scene, drill.scene.subject());
         drill.controller.sleep();
         let arguments = ["fix", &subject, "-n", scene.namespace(), "--yes"];
-        let mut fix = Process::spawn(
-            &mut drill
-                .unwedge
-                .command(drill.lab.plane.admin_kubeconfig(), &arguments),
-        );
+        let mut fix = Process::spawn(&mut drill.unwedge.command(drill.lab.plane.admin_kubeconfig(), &arguments));
         scene.gets_fixed().await;
 
         let _daemon = drill.spawn();
-        drill
-            .unwedge
-            .incident_where(RULE, &scene.widget, "held back", |it| {
-                it["status"]["code"] == "Held"
-            })
-            .await;
+        drill.unwedge.incident_where(RULE, &scene.widget, "held back", |it| it["status"]["code"] == "Held").await;
         drill.controller.wake();
         fix.finish().await.exits(0);
         drill.reaches("Cleared").await;
@@ -164,34 +130,19 @@ fn two_subjects_take_turns_at_one_target() {
         let _daemon = drill.spawn();
 
         for widget in [&drill.scene.widget, &rival.widget] {
-            drill
-                .lab
-                .api
-                .wait_for(widget, "is Ready", |it| it["status"]["phase"] == "Ready")
-                .await;
+            drill.lab.api.wait_for(widget, "is Ready", |it| it["status"]["phase"] == "Ready").await;
         }
         // One of them may have healed through the other's fix.
-        let closed =
-            |it: &Value| it["status"]["phase"] == "Healed" || it["status"]["phase"] == "Cleared";
-        until("both Incidents are closed", async || {
-            drill.unwedge.incidents().await.iter().all(closed)
-        })
-        .await;
+        let closed = |it: &Value| it["status"]["phase"] == "Healed" || it["status"]["phase"] == "Cleared";
+        until("both Incidents are closed", async || drill.unwedge.incidents().await.iter().all(closed)).await;
         drill.assert_promises_kept_for(2).await;
 
         let mut changes = drill.unwedge.audit().changes_in(drill.scene.namespace());
         changes.retain(|it| it.resource != "widgets");
         if action.needs_release() {
             let taken = drill.fix_writes();
-            let takes = |change: &lab::Request| {
-                taken
-                    .iter()
-                    .any(|it| it.event["auditID"] == change.event["auditID"])
-            };
-            assert!(
-                changes.iter().step_by(2).all(takes),
-                "taken twice with no release between: {changes:#?}"
-            );
+            let takes = |change: &lab::Request| taken.iter().any(|it| it.event["auditID"] == change.event["auditID"]);
+            assert!(changes.iter().step_by(2).all(takes), "taken twice with no release between: {changes:#?}");
         } else {
             assert_eq!(changes.len(), 1, "one write serves both: {changes:#?}");
         }

@@ -8,14 +8,7 @@ use super::{drill, heals_another};
 
 async fn asking(action: Action) -> Drill {
     let drill = drill(action).await;
-    drill
-        .lab
-        .annotate_namespace(
-            drill.scene.namespace(),
-            "unwedge.io/auto-approve",
-            Value::Null,
-        )
-        .await;
+    drill.lab.annotate_namespace(drill.scene.namespace(), "unwedge.io/auto-approve", Value::Null).await;
     drill
 }
 
@@ -34,25 +27,12 @@ async fn approval_is_void_when_its_plan_changes() {
     drill.scene.recreate_target().await;
 
     let _daemon = drill.unwedge.run().await;
-    let asks_again =
-        |it: &Value| it["status"]["phase"] == "AwaitingApproval" && plan_of(it) != plan_of(&asked);
-    let asked_again = drill
-        .unwedge
-        .incident_where(RULE, &drill.scene.widget, "asking again", asks_again)
-        .await;
-    drill
-        .unwedge
-        .cli(&["approve", asked.name(), "--plan", plan_of(&asked)])
-        .await
-        .exits(2)
-        .says(plan_of(&asked_again));
+    let asks_again = |it: &Value| it["status"]["phase"] == "AwaitingApproval" && plan_of(it) != plan_of(&asked);
+    let asked_again = drill.unwedge.incident_where(RULE, &drill.scene.widget, "asking again", asks_again).await;
+    drill.unwedge.cli(&["approve", asked.name(), "--plan", plan_of(&asked)]).await.exits(2).says(plan_of(&asked_again));
     assert!(drill.fix_writes().is_empty());
 
-    drill
-        .unwedge
-        .cli(&["approve", asked.name(), "--plan", plan_of(&asked_again)])
-        .await
-        .exits(0);
+    drill.unwedge.cli(&["approve", asked.name(), "--plan", plan_of(&asked_again)]).await.exits(0);
     drill.reaches("Fixing").await;
     drill.controller.wake();
     drill.heals().await;
@@ -68,12 +48,7 @@ async fn approval_is_used_once() {
 
     // The same plan again: neither the Widget's generation nor its claim has changed.
     for helper in drill.lab.helper_pods(drill.scene.namespace()).await {
-        drill
-            .lab
-            .api
-            .try_delete(&helper, json!({"gracePeriodSeconds": 0}))
-            .await
-            .unwrap();
+        drill.lab.api.try_delete(&helper, json!({"gracePeriodSeconds": 0})).await.unwrap();
     }
     drill.scene.set_ready(false).await;
     let asked_again = drill.reaches("AwaitingApproval").await;
@@ -88,11 +63,7 @@ async fn approval_expires_after_a_day() {
     let asked = drill.reaches("AwaitingApproval").await;
     let given = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(25);
     let approval = json!({"plan": plan_of(&asked), "at": format!("{given:.0}")});
-    drill
-        .lab
-        .api
-        .patch(&asked, json!({"spec": {"approval": approval}}))
-        .await;
+    drill.lab.api.patch(&asked, json!({"spec": {"approval": approval}})).await;
 
     let control = lab::stage::widget::consenting_namespace(&drill.lab, "control").await;
     heals_another(&drill, &control, "two").await;
@@ -110,32 +81,13 @@ async fn incidents_previews_the_fix_before_opting_in_and_tells_the_story_after()
     let observed = drill.reaches("Observed").await;
     let summary = observed["status"]["plan"]["summary"].text();
     assert!(summary.contains("hold"), "{observed:#}");
-    drill
-        .unwedge
-        .cli(&["incidents"])
-        .await
-        .exits(0)
-        .says(observed.name())
-        .says(summary);
+    drill.unwedge.cli(&["incidents"]).await.exits(0).says(observed.name()).says(summary);
     assert!(drill.unwedge.audit().writes_in(namespace).is_empty());
 
     drill.lab.set_mode(namespace, "fix").await;
     drill.heals().await;
-    let mut story = drill
-        .unwedge
-        .cli(&["incidents", observed.name()])
-        .await
-        .exits(0);
-    for text in [
-        RULE,
-        "Healed",
-        "deployment/one",
-        "spec.replicas",
-        "released",
-        "spec.setting",
-        "bad",
-        "good",
-    ] {
+    let mut story = drill.unwedge.cli(&["incidents", observed.name()]).await.exits(0);
+    for text in [RULE, "Healed", "deployment/one", "spec.replicas", "released", "spec.setting", "bad", "good"] {
         story = story.says(text);
     }
 }

@@ -15,36 +15,19 @@ async fn eviction_waits_for_the_disruption_budget_without_using_up_its_attempts(
     let budget = object("policy/v1", "PodDisruptionBudget", scene.namespace(), "one")
         .with(json!({"spec": {"minAvailable": 1, "selector": {"matchLabels": {"app": "one"}}}}));
     api.apply(budget.clone()).await;
-    api.wait_for(&budget, "counts the pod", |it| {
-        it["status"]["currentHealthy"] == 1
-    })
-    .await;
+    api.wait_for(&budget, "counts the pod", |it| it["status"]["currentHealthy"] == 1).await;
 
     let _daemon = drill.unwedge.run().await;
     drill.held_back(scene, "DisruptionBudget").await;
-    until(
-        "more evictions are refused than there are attempts",
-        async || {
-            // A change of the subject wakes the daemon, which spares the test its back-off.
-            api.annotate(
-                &scene.widget,
-                "lab.test/nudge",
-                fastrand::u32(..).to_string(),
-            )
-            .await;
-            drill
-                .unwedge
-                .audit()
-                .matching(|it| it.resource == "pods/eviction" && it.code == 429)
-                .len()
-                > 3
-        },
-    )
+    until("more evictions are refused than there are attempts", async || {
+        // A change of the subject wakes the daemon, which spares the test its back-off.
+        api.annotate(&scene.widget, "lab.test/nudge", fastrand::u32(..).to_string()).await;
+        drill.unwedge.audit().matching(|it| it.resource == "pods/eviction" && it.code == 429).len() > 3
+    })
     .await;
     assert!(!scene.is_fixed().await);
 
-    api.patch(&budget, json!({"spec": {"minAvailable": 0}}))
-        .await;
+    api.patch(&budget, json!({"spec": {"minAvailable": 0}})).await;
     drill.heals().await;
 }
 
@@ -67,8 +50,7 @@ async fn pod_that_asks_not_to_be_evicted_stays() {
 async fn running_pod_is_never_deleted() {
     let drill = drill(Action::Delete).await;
     let (api, scene) = (&drill.lab.api, &drill.scene);
-    api.patch_status(&scene.target, json!({"phase": "Running"}))
-        .await;
+    api.patch_status(&scene.target, json!({"phase": "Running"})).await;
     let _daemon = drill.unwedge.run().await;
     drill.held_back(scene, "NeverAllowed").await;
     super::heals_another(&drill, scene.namespace(), "never-started").await;

@@ -22,11 +22,7 @@ fn cleanup_shows_asks_and_releases_what_a_killed_fix_left() {
 
         let arguments = ["cleanup", "-n", scene.namespace()];
         drill.unwedge.cli(&arguments).await.exits(2).says("--yes");
-        let mut terminal = Terminal::spawn(
-            &mut drill
-                .unwedge
-                .command(lab.plane.admin_kubeconfig(), &arguments),
-        );
+        let mut terminal = Terminal::spawn(&mut drill.unwedge.command(lab.plane.admin_kubeconfig(), &arguments));
         let shown = terminal.question().await;
         assert!(shown.contains(&format!("/{}", leftover.name())), "{shown}");
         assert!(left().await.is_some());
@@ -46,13 +42,7 @@ async fn cleanup_spares_pods_that_only_look_like_helpers() {
         workload::pod(scene.namespace(), name, &[&scene.target])
             .with(json!({"metadata": {"labels": helper["metadata"]["labels"]}, "spec": {"schedulerName": "nobody"}}))
     };
-    let cleanup = async || {
-        drill
-            .unwedge
-            .cli(&["cleanup", "-n", scene.namespace(), "--yes"])
-            .await
-            .exits(0)
-    };
+    let cleanup = async || drill.unwedge.cli(&["cleanup", "-n", scene.namespace(), "--yes"]).await.exits(0);
     let is_spared = async |pod| {
         let now = lab.api.get(pod).await;
         now.is_object() && now["metadata"]["deletionTimestamp"].is_null()
@@ -63,10 +53,7 @@ async fn cleanup_spares_pods_that_only_look_like_helpers() {
     assert!(!is_spared(&helper).await);
     assert!(is_spared(&with_the_label).await);
 
-    lab.api
-        .try_delete(&helper, json!({"gracePeriodSeconds": 0}))
-        .await
-        .unwrap();
+    lab.api.try_delete(&helper, json!({"gracePeriodSeconds": 0})).await.unwrap();
     let with_the_name_too = lab.api.apply(labelled(helper.name())).await;
     cleanup().await;
     assert!(is_spared(&with_the_name_too).await);
@@ -77,15 +64,9 @@ async fn release_keeps_a_value_that_someone_set_meanwhile() {
     let drill = drill(Action::Hold).await;
     let (lab, scene) = (&drill.lab, &drill.scene);
     fix_under_way(&drill, &[]).await.kill();
-    lab.api
-        .patch(&scene.target, json!({"spec": {"replicas": 1}}))
-        .await;
+    lab.api.patch(&scene.target, json!({"spec": {"replicas": 1}})).await;
 
-    drill
-        .unwedge
-        .cli(&["cleanup", "-n", scene.namespace(), "--yes"])
-        .await
-        .exits(0);
+    drill.unwedge.cli(&["cleanup", "-n", scene.namespace(), "--yes"]).await.exits(0);
     let target = lab.api.get(&scene.target).await;
     assert_eq!(target["spec"]["replicas"], 1);
     assert!(target["metadata"]["annotations"][HELD].is_null());

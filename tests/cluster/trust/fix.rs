@@ -11,15 +11,9 @@ use super::{another, drill, drill_with, fix, fix_command, fix_under_way};
 fn fix_heals_with_each_kind_of_write_and_needs_no_opt_in() {
     for_each(Action::ALL, async |action| {
         let drill = drill(action).await;
-        drill
-            .lab
-            .annotate_namespace(drill.scene.namespace(), "unwedge.io/mode", Value::Null)
-            .await;
+        drill.lab.annotate_namespace(drill.scene.namespace(), "unwedge.io/mode", Value::Null).await;
         fix(&drill, &["--yes"]).await.exits(0).says("Healed");
-        assert_eq!(
-            drill.lab.api.get(&drill.scene.widget).await["status"]["phase"],
-            "Ready"
-        );
+        assert_eq!(drill.lab.api.get(&drill.scene.widget).await["status"]["phase"], "Ready");
         assert_nothing_left(&drill.lab, &drill.scene).await;
         assert!(drill.unwedge.incidents().await.is_empty());
         fix(&drill, &["--yes"]).await.exits(0).says("othing to");
@@ -32,11 +26,8 @@ async fn fix_explains_shows_the_diff_and_warns_of_a_young_state_before_it_asks()
     for (answer, code, fixed) in [("", 1, false), ("no", 1, false), ("y", 0, true)] {
         let mut terminal = Terminal::spawn(&mut fix_command(&drill, &[]));
         let shown = terminal.question().await;
-        let has_line = |sign, value| {
-            shown
-                .lines()
-                .any(|line| line.trim_start().starts_with(sign) && line.contains(value))
-        };
+        let has_line =
+            |sign, value| shown.lines().any(|line| line.trim_start().starts_with(sign) && line.contains(value));
         assert!(has_line('-', "bad") && has_line('+', "good"), "{shown}");
         for text in ["The widget waits for its target.", "data.setting", "young"] {
             assert!(shown.contains(text), "no {text:?} in {shown}");
@@ -53,10 +44,7 @@ async fn fix_explains_shows_the_diff_and_warns_of_a_young_state_before_it_asks()
 async fn command_that_fix_prints_does_reverse_it() {
     let drill = drill(Action::Patch).await;
     let outcome = fix(&drill, &["--yes"]).await.exits(0);
-    let line = outcome
-        .stdout
-        .lines()
-        .find_map(|line| line.split_once("kubectl "));
+    let line = outcome.stdout.lines().find_map(|line| line.split_once("kubectl "));
     let arguments = line.unwrap_or_else(|| panic!("no way back in {outcome}")).1;
     // The only quoted word is the patch.
     let mut words = Vec::new();
@@ -67,19 +55,14 @@ async fn command_that_fix_prints_does_reverse_it() {
         }
     }
     drill.lab.kubectl(&words).await.exits(0);
-    assert_eq!(
-        drill.lab.api.get(&drill.scene.target).await["data"],
-        json!({"setting": "bad"})
-    );
+    assert_eq!(drill.lab.api.get(&drill.scene.target).await["data"], json!({"setting": "bad"}));
 }
 
 #[tokio::test]
 async fn fix_writes_nothing_in_a_dry_run_or_with_neither_a_terminal_nor_yes() {
     let drill = drill(Action::Patch).await;
     fix(&drill, &[]).await.exits(2).says("--yes");
-    fix(&drill, &["--dry-run", "--yes"])
-        .await
-        .says("data.setting");
+    fix(&drill, &["--dry-run", "--yes"]).await.says("data.setting");
     assert!(!drill.scene.is_fixed().await);
     fix(&drill, &["--yes"]).await.exits(0);
     assert!(drill.scene.is_fixed().await);
@@ -93,9 +76,7 @@ async fn fix_refuses_on_off_and_on_pause() {
     for place in [&namespace, &scene.widget, &scene.target] {
         lab.api.annotate(place, "unwedge.io/mode", "off").await;
         fix(&drill, &["--yes"]).await.exits(1).says("off");
-        lab.api
-            .annotate(place, "unwedge.io/mode", Value::Null)
-            .await;
+        lab.api.annotate(place, "unwedge.io/mode", Value::Null).await;
     }
     drill.unwedge.cli(&["pause"]).await.exits(0);
     fix(&drill, &["--yes"]).await.exits(1).says("pause");
@@ -113,11 +94,8 @@ async fn fix_says_what_it_may_not_read_before_it_asks() {
     let rights = json!([{"apiGroups": ["", "drill.lab.test"], "resources": ["configmaps", "widgets"], "verbs": ["get", "list", "watch", "patch"]}]);
     tenant.grant(namespace, rights).await;
 
-    let mut terminal = Terminal::spawn(
-        &mut drill
-            .unwedge
-            .command(&tenant.kubeconfig, &["fix", &subject, "-n", namespace]),
-    );
+    let mut terminal =
+        Terminal::spawn(&mut drill.unwedge.command(&tenant.kubeconfig, &["fix", &subject, "-n", namespace]));
     let shown = terminal.question().await;
     for unread in ["opted out", "paused", "daemon"] {
         assert!(shown.contains(unread), "no {unread:?} in {shown}");
@@ -139,20 +117,13 @@ async fn fix_all_asks_once_for_many_objects() {
     let elsewhere = another(&drill, &drill.lab.namespace("elsewhere", "").await, "five").await;
 
     let arguments = ["fix", "--rule", RULE, "--all", "-n", namespace];
-    let mut terminal = Terminal::spawn(
-        &mut drill
-            .unwedge
-            .command(drill.lab.plane.admin_kubeconfig(), &arguments),
-    );
+    let mut terminal = Terminal::spawn(&mut drill.unwedge.command(drill.lab.plane.admin_kubeconfig(), &arguments));
     let shown = terminal.question().await;
     terminal.answer("y");
     let outcome = terminal.process.finish().await.exits(0);
     assert_eq!(outcome.to_string().matches("[y/N]").count(), 1);
     for scene in &scenes {
-        assert!(
-            shown.contains(&format!("/{}", scene.widget.name())),
-            "{shown}"
-        );
+        assert!(shown.contains(&format!("/{}", scene.widget.name())), "{shown}");
         assert!(scene.is_fixed().await);
     }
     assert!(!elsewhere.is_fixed().await);
@@ -169,10 +140,7 @@ async fn yes_is_for_the_plan_that_was_shown() {
     // It may give up, or show the new plan and ask again.
     terminal.answer("n");
     terminal.process.finish().await.exits(1);
-    assert_eq!(
-        drill.lab.api.get(&namesake).await["metadata"]["uid"],
-        namesake["metadata"]["uid"]
-    );
+    assert_eq!(drill.lab.api.get(&namesake).await["metadata"]["uid"], namesake["metadata"]["uid"]);
 }
 
 #[tokio::test]

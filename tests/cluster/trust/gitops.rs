@@ -23,33 +23,26 @@ fn managed_by(tool: Tool) -> Value {
 
 #[test]
 fn patch_or_hold_that_git_would_revert_becomes_a_change_to_commit() {
-    for_each(
-        pairs(&[Action::Patch, Action::Hold], &[Tool::ArgoCd, Tool::Flux]),
-        async |(action, tool)| {
-            let drill = drill(action).await;
-            let scene = &drill.scene;
-            drill.lab.api.patch(&scene.target, managed_by(tool)).await;
-            let _daemon = drill.unwedge.run().await;
+    for_each(pairs(&[Action::Patch, Action::Hold], &[Tool::ArgoCd, Tool::Flux]), async |(action, tool)| {
+        let drill = drill(action).await;
+        let scene = &drill.scene;
+        drill.lab.api.patch(&scene.target, managed_by(tool)).await;
+        let _daemon = drill.unwedge.run().await;
 
-            let status = &drill.held_back(scene, "GitOps").await["status"];
-            assert_eq!(status["phase"], "Blocked");
-            let commit = status["commit"].to_string();
-            assert!(
-                commit.contains("setting") && commit.contains("good"),
-                "{status:#}"
-            );
-            heals_another(&drill, scene.namespace(), "unmanaged").await;
-            assert!(drill.fix_writes().iter().all(|it| it.name == "unmanaged"));
-        },
-    );
+        let status = &drill.held_back(scene, "GitOps").await["status"];
+        assert_eq!(status["phase"], "Blocked");
+        let commit = status["commit"].to_string();
+        assert!(commit.contains("setting") && commit.contains("good"), "{status:#}");
+        heals_another(&drill, scene.namespace(), "unmanaged").await;
+        assert!(drill.fix_writes().iter().all(|it| it.name == "unmanaged"));
+    });
 }
 
 #[tokio::test]
 async fn helm_alone_makes_a_safe_patch_need_approval() {
     let drill = drill_with_rule(Action::Patch, |rule| rule["fix"][0]["safe"] = true.into()).await;
     let (lab, scene) = (&drill.lab, &drill.scene);
-    lab.annotate_namespace(scene.namespace(), "unwedge.io/auto-approve", Value::Null)
-        .await;
+    lab.annotate_namespace(scene.namespace(), "unwedge.io/auto-approve", Value::Null).await;
     lab.api.patch(&scene.target, managed_by(Tool::Helm)).await;
     let _daemon = drill.unwedge.run().await;
 
@@ -62,17 +55,11 @@ async fn helm_alone_makes_a_safe_patch_need_approval() {
 
 #[tokio::test]
 async fn touch_is_exempt() {
-    let drill = drill_with_rule(Action::Patch, |rule| {
-        rule["fix"] = json!([{"touch": "targets"}])
-    })
-    .await;
+    let drill = drill_with_rule(Action::Patch, |rule| rule["fix"] = json!([{"touch": "targets"}])).await;
     let (api, target) = (&drill.lab.api, &drill.scene.target);
     api.patch(target, managed_by(Tool::ArgoCd)).await;
     let _daemon = drill.unwedge.run().await;
-    api.wait_for(target, "is touched", |it| {
-        it["metadata"]["annotations"]["unwedge.io/touched"].is_string()
-    })
-    .await;
+    api.wait_for(target, "is touched", |it| it["metadata"]["annotations"]["unwedge.io/touched"].is_string()).await;
 }
 
 #[tokio::test]
@@ -82,35 +69,20 @@ async fn fix_that_gets_reverted_is_not_repeated() {
     let mut daemon = drill.unwedge.run().await;
     drill.heals().await;
 
-    drill
-        .lab
-        .api
-        .patch(&scene.target, json!({"data": {"setting": "bad"}}))
-        .await;
+    drill.lab.api.patch(&scene.target, json!({"data": {"setting": "bad"}})).await;
     scene.set_ready(false).await;
     drill.held_back(scene, "Reverted").await;
     daemon.terminate().await;
     let _daemon = drill.unwedge.run().await;
-    another(&drill, scene.namespace(), "two")
-        .await
-        .gets_fixed()
-        .await;
+    another(&drill, scene.namespace(), "two").await.gets_fixed().await;
     assert!(!scene.is_fixed().await);
 }
 
 #[tokio::test]
 async fn fix_patches_what_git_manages_only_with_the_override() {
     let drill = drill(Action::Patch).await;
-    drill
-        .lab
-        .api
-        .patch(&drill.scene.target, managed_by(Tool::Flux))
-        .await;
-    fix(&drill, &["--yes"])
-        .await
-        .exits(1)
-        .says("Flux")
-        .says("--override-gitops");
+    drill.lab.api.patch(&drill.scene.target, managed_by(Tool::Flux)).await;
+    fix(&drill, &["--yes"]).await.exits(1).says("Flux").says("--override-gitops");
     assert!(!drill.scene.is_fixed().await);
     fix(&drill, &["--yes", "--override-gitops"]).await.exits(0);
     assert!(drill.scene.is_fixed().await);

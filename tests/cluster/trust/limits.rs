@@ -15,11 +15,7 @@ async fn fail_over(drill: &Drill, mut leader: Process) -> Process {
 }
 
 async fn limited(action: Action, limits: Value) -> Drill {
-    drill_with(
-        action,
-        Drill::quick_failover().with(json!({"limits": limits})),
-    )
-    .await
+    drill_with(action, Drill::quick_failover().with(json!({"limits": limits}))).await
 }
 
 #[tokio::test]
@@ -28,10 +24,7 @@ async fn attempts_on_one_object_are_counted_across_failovers() {
     drill.controller.sleep();
     let mut daemon = drill.unwedge.run().await;
     for attempt in 1..=2 {
-        until("the pod is evicted", async || {
-            drill.fix_writes().len() == attempt
-        })
-        .await;
+        until("the pod is evicted", async || drill.fix_writes().len() == attempt).await;
         drill.scene.set_ready(true).await;
         drill.reaches("Healed").await;
         daemon = fail_over(&drill, daemon).await;
@@ -43,11 +36,7 @@ async fn attempts_on_one_object_are_counted_across_failovers() {
 
 #[tokio::test]
 async fn noisy_namespace_uses_up_only_its_own_steps_and_a_failover_forgets_none() {
-    let drill = limited(
-        Action::Patch,
-        json!({"stepsPerNamespacePerHour": 2, "stepsPerHour": 3}),
-    )
-    .await;
+    let drill = limited(Action::Patch, json!({"stepsPerNamespacePerHour": 2, "stepsPerHour": 3})).await;
     let noisy = drill.scene.namespace();
     drill.controller.sleep();
     let mut scenes = vec![drill.scene.clone()];
@@ -58,29 +47,14 @@ async fn noisy_namespace_uses_up_only_its_own_steps_and_a_failover_forgets_none(
     let daemon = drill.unwedge.run().await;
     until("two are healed and four must wait", async || {
         let incidents = drill.unwedge.incidents().await;
-        let count = |field, value| {
-            incidents
-                .iter()
-                .filter(|it| it["status"][field] == value)
-                .count()
-        };
+        let count = |field, value| incidents.iter().filter(|it| it["status"][field] == value).count();
         (count("phase", "Healed"), count("code", "RateLimit")) == (2, 4)
     })
     .await;
 
     let _daemon = fail_over(&drill, daemon).await;
-    heals_another(
-        &drill,
-        &consenting_namespace(&drill.lab, "quiet").await,
-        "quiet",
-    )
-    .await;
-    let late = another(
-        &drill,
-        &consenting_namespace(&drill.lab, "late").await,
-        "late",
-    )
-    .await;
+    heals_another(&drill, &consenting_namespace(&drill.lab, "quiet").await, "quiet").await;
+    let late = another(&drill, &consenting_namespace(&drill.lab, "late").await, "late").await;
     drill.held_back(&late, "RateLimit").await;
     assert!(!late.is_fixed().await);
     assert_eq!(drill.fix_writes().len(), 2);
@@ -97,22 +71,12 @@ async fn fixes_that_hang_in_one_namespace_leave_another_its_turn() {
     let _daemon = drill.unwedge.run().await;
     until("each is being fixed or waits for its turn", async || {
         let incidents = drill.unwedge.incidents().await;
-        let decided =
-            |it: &&Value| it["status"]["phase"] == "Fixing" || it["status"]["code"] == "Busy";
+        let decided = |it: &&Value| it["status"]["phase"] == "Fixing" || it["status"]["code"] == "Busy";
         incidents.iter().filter(decided).count() == 6
     })
     .await;
-    heals_another(
-        &drill,
-        &consenting_namespace(&drill.lab, "quiet").await,
-        "quiet",
-    )
-    .await;
-    assert!(
-        (1..3).contains(&drill.fix_writes().len()),
-        "{:?}",
-        drill.fix_writes()
-    );
+    heals_another(&drill, &consenting_namespace(&drill.lab, "quiet").await, "quiet").await;
+    assert!((1..3).contains(&drill.fix_writes().len()), "{:?}", drill.fix_writes());
 }
 
 #[tokio::test]
@@ -121,12 +85,7 @@ async fn no_more_steps_run_at_once_than_the_limit() {
     drill.controller.sleep();
     let _daemon = drill.unwedge.run().await;
     drill.scene.gets_fixed().await;
-    let second = another(
-        &drill,
-        &consenting_namespace(&drill.lab, "other").await,
-        "two",
-    )
-    .await;
+    let second = another(&drill, &consenting_namespace(&drill.lab, "other").await, "two").await;
     drill.held_back(&second, "Busy").await;
     assert!(!second.is_fixed().await);
     drill.controller.wake();
@@ -146,16 +105,11 @@ async fn flood_of_findings_does_not_erase_the_record_that_limits_are_counted_fro
     for place in [namespace, &lab.namespace("observed", "observe").await] {
         another(&drill, place, "flood").await;
         for number in 1..20 {
-            lab.api
-                .apply(widget(place, &format!("flood-{number}"), "flood"))
-                .await;
+            lab.api.apply(widget(place, &format!("flood-{number}"), "flood")).await;
         }
     }
     let counts_all = async |daemon: &Process| {
-        until("all findings are counted", async || {
-            daemon.metric("unwedge_stuck", &[]).await == Some(40.0)
-        })
-        .await;
+        until("all findings are counted", async || daemon.metric("unwedge_stuck", &[]).await == Some(40.0)).await;
     };
     counts_all(&daemon).await;
     let daemon = fail_over(&drill, daemon).await;
@@ -164,10 +118,7 @@ async fn flood_of_findings_does_not_erase_the_record_that_limits_are_counted_fro
 
     let incidents = drill.unwedge.incidents().await;
     assert!(incidents.len() <= 5 + 2, "{} Incidents", incidents.len());
-    assert_eq!(
-        lab.api.get(&healed).await["status"]["steps"],
-        healed["status"]["steps"]
-    );
+    assert_eq!(lab.api.get(&healed).await["status"]["steps"], healed["status"]["steps"]);
     assert_eq!(drill.fix_writes().len(), 1);
 }
 
@@ -188,20 +139,9 @@ async fn rule_that_keeps_failing_is_stopped_until_a_person_resumes_it() {
     daemon.terminate().await;
     let _daemon = drill.unwedge.run().await;
     // One tenant's failures do not stop the rule for the others.
-    another(
-        &drill,
-        &consenting_namespace(&drill.lab, "other").await,
-        "four",
-    )
-    .await
-    .gets_fixed()
-    .await;
+    another(&drill, &consenting_namespace(&drill.lab, "other").await, "four").await.gets_fixed().await;
     assert!(!third.is_fixed().await);
 
-    drill
-        .unwedge
-        .cli(&["resume", "--rule", RULE])
-        .await
-        .exits(0);
+    drill.unwedge.cli(&["resume", "--rule", RULE]).await.exits(0);
     third.gets_fixed().await;
 }

@@ -49,15 +49,11 @@ async fn heals_another(drill: &Drill, namespace: &str, name: &str) {
 fn fix_command(drill: &Drill, flags: &[&str]) -> Command {
     let (subject, namespace) = (drill.scene.subject(), drill.scene.namespace());
     let arguments = [&["fix", &subject, "-n", namespace], flags].concat();
-    drill
-        .unwedge
-        .command(drill.lab.plane.admin_kubeconfig(), &arguments)
+    drill.unwedge.command(drill.lab.plane.admin_kubeconfig(), &arguments)
 }
 
 async fn fix(drill: &Drill, flags: &[&str]) -> Outcome {
-    Process::spawn(&mut fix_command(drill, flags))
-        .finish()
-        .await
+    Process::spawn(&mut fix_command(drill, flags)).finish().await
 }
 
 /// Starts `fix --yes`, and returns when it has written and waits for the Widget to heal.

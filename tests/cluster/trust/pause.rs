@@ -32,22 +32,8 @@ fn pause_and_opting_out_release_what_a_step_holds() {
     for_each(cases, async |(action, code)| {
         let drill = drill(action).await;
         let allow = async |allowed: bool| match code {
-            "Paused" => drop(
-                drill
-                    .unwedge
-                    .cli(&[if allowed { "resume" } else { "pause" }])
-                    .await
-                    .exits(0),
-            ),
-            _ => {
-                drill
-                    .lab
-                    .set_mode(
-                        drill.scene.namespace(),
-                        if allowed { "fix" } else { "observe" },
-                    )
-                    .await
-            }
+            "Paused" => drop(drill.unwedge.cli(&[if allowed { "resume" } else { "pause" }]).await.exits(0)),
+            _ => drill.lab.set_mode(drill.scene.namespace(), if allowed { "fix" } else { "observe" }).await,
         };
         drill.controller.sleep();
         let _daemon = drill.unwedge.run().await;
@@ -59,12 +45,6 @@ fn pause_and_opting_out_release_what_a_step_holds() {
 
         allow(true).await;
         drill.controller.wake();
-        drill
-            .lab
-            .api
-            .wait_for(&drill.scene.widget, "is Ready", |it| {
-                it["status"]["phase"] == "Ready"
-            })
-            .await;
+        drill.lab.api.wait_for(&drill.scene.widget, "is Ready", |it| it["status"]["phase"] == "Ready").await;
     });
 }

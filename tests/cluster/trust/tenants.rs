@@ -18,41 +18,27 @@ fn assert_no_write_in(drill: &Drill, namespace: &str) {
 fn subject_that_points_into_another_namespace_causes_no_write_until_that_one_consents() {
     for_each(Action::ALL, async |action| {
         let follow = |rule: &mut lab::Value| {
-            rule["let"]["targets"]["namespace"] =
-                "self.spec.?where.orValue(self.metadata.namespace)".into();
+            rule["let"]["targets"]["namespace"] = "self.spec.?where.orValue(self.metadata.namespace)".into();
         };
         let drill = drill_with_rule(action, follow).await;
         let (lab, ours) = (&drill.lab, &drill.scene);
         let neighbour = lab.namespace("neighbour", "").await;
         let theirs = Scene::stage(lab, action, &neighbour, "one").await;
         lab.api.delete(&theirs.widget).await;
-        let consent =
-            json!({"annotations": {"unwedge.io/mode": "fix", "unwedge.io/auto-approve": "*"}});
-        lab.api
-            .patch(
-                &ours.widget,
-                json!({"metadata": consent, "spec": {"where": neighbour}}),
-            )
-            .await;
+        let consent = json!({"annotations": {"unwedge.io/mode": "fix", "unwedge.io/auto-approve": "*"}});
+        lab.api.patch(&ours.widget, json!({"metadata": consent, "spec": {"where": neighbour}})).await;
         let _daemon = drill.unwedge.run().await;
 
         let incident = drill.held_back(ours, "NotOptedIn").await;
-        assert!(
-            incident["status"]["reason"].text().contains(&neighbour),
-            "{incident:#}"
-        );
+        assert!(incident["status"]["reason"].text().contains(&neighbour), "{incident:#}");
         // The tenant's auto-approve does not count there either.
         lab.set_mode(&neighbour, "fix").await;
         drill.reaches("AwaitingApproval").await;
         assert_no_write_in(&drill, &neighbour);
         assert!(drill.fix_writes().is_empty());
 
-        lab.annotate_namespace(&neighbour, "unwedge.io/auto-approve", RULE)
-            .await;
-        lab::until("it writes there", async || {
-            !drill.unwedge.audit().changes_in(&neighbour).is_empty()
-        })
-        .await;
+        lab.annotate_namespace(&neighbour, "unwedge.io/auto-approve", RULE).await;
+        lab::until("it writes there", async || !drill.unwedge.audit().changes_in(&neighbour).is_empty()).await;
     });
 }
 
@@ -62,11 +48,7 @@ async fn annotations_on_an_object_can_lower_what_its_namespace_allows_but_never_
     let lab = &drill.lab;
     let raise = json!({"metadata": {"annotations": {"unwedge.io/mode": "fix", "unwedge.io/auto-approve": "*"}}});
     let mut raised = Vec::new();
-    for (mode, code) in [
-        ("observe", "NotOptedIn"),
-        ("ask", "NeedsApproval"),
-        ("fix", "NeedsApproval"),
-    ] {
+    for (mode, code) in [("observe", "NotOptedIn"), ("ask", "NeedsApproval"), ("fix", "NeedsApproval")] {
         let scene = another(&drill, &lab.namespace(mode, mode).await, "raised").await;
         for object in [&scene.widget, &scene.target] {
             lab.api.patch(object, raise.clone()).await;
@@ -74,9 +56,7 @@ async fn annotations_on_an_object_can_lower_what_its_namespace_allows_but_never_
         raised.push((scene, code));
     }
     let lowered = another(&drill, drill.scene.namespace(), "lowered").await;
-    lab.api
-        .annotate(&lowered.target, "unwedge.io/mode", "observe")
-        .await;
+    lab.api.annotate(&lowered.target, "unwedge.io/mode", "observe").await;
     let _daemon = drill.unwedge.run().await;
 
     drill.reaches("Healed").await;
@@ -89,34 +69,22 @@ async fn annotations_on_an_object_can_lower_what_its_namespace_allows_but_never_
 #[tokio::test]
 async fn owner_reference_to_a_cluster_scoped_object_does_not_lend_it_the_tenants_consent() {
     let drill = drill_with_rule(Action::Patch, |rule| {
-        rule["let"]["targets"] =
-            json!({"list": ["PriorityClass.scheduling.k8s.io"], "where": "self.ownedBy([it])"});
+        rule["let"]["targets"] = json!({"list": ["PriorityClass.scheduling.k8s.io"], "where": "self.ownedBy([it])"});
         rule["fix"][0]["patch"]["path"] = "description".into();
     })
     .await;
     let (api, scene) = (&drill.lab.api, &drill.scene);
-    let class = object(
-        "scheduling.k8s.io/v1",
-        "PriorityClass",
-        "",
-        scene.namespace(),
-    );
+    let class = object("scheduling.k8s.io/v1", "PriorityClass", "", scene.namespace());
     let class = api.apply(class.with(json!({"value": 1}))).await;
-    api.patch(
-        &scene.widget,
-        json!({"metadata": {"ownerReferences": class.as_owner()}}),
-    )
-    .await;
+    api.patch(&scene.widget, json!({"metadata": {"ownerReferences": class.as_owner()}})).await;
     let _daemon = drill.unwedge.run().await;
 
     drill.held_back(scene, "NotOptedIn").await;
     assert_no_write_in(&drill, "");
     let consent = json!({"unwedge.io/mode": "fix", "unwedge.io/auto-approve": RULE});
-    api.patch(&class, json!({"metadata": {"annotations": consent}}))
-        .await;
+    api.patch(&class, json!({"metadata": {"annotations": consent}})).await;
     api.annotate(&scene.widget, "lab.test/nudge", "now").await;
-    api.wait_for(&class, "is patched", |it| it["description"] == "good")
-        .await;
+    api.wait_for(&class, "is patched", |it| it["description"] == "good").await;
 }
 
 #[tokio::test]

@@ -17,10 +17,7 @@ async fn undo_restores_the_old_value_and_the_daemon_does_not_redo_the_fix() {
     let (lab, scene) = (&drill.lab, &drill.scene);
     let mut daemon = drill.unwedge.run().await;
     undo(&drill).await.exits(0);
-    assert_eq!(
-        lab.api.get(&scene.target).await["data"],
-        json!({"setting": "bad"})
-    );
+    assert_eq!(lab.api.get(&scene.target).await["data"], json!({"setting": "bad"}));
     drill.reaches("Undone").await;
 
     scene.set_ready(false).await;
@@ -38,11 +35,7 @@ async fn undo_keeps_a_value_that_someone_has_changed_since() {
     let _daemon = drill.unwedge.run().await;
     drill.reaches("Healed").await;
     let theirs = json!({"setting": "theirs"});
-    drill
-        .lab
-        .api
-        .patch(&drill.scene.target, json!({"data": theirs}))
-        .await;
+    drill.lab.api.patch(&drill.scene.target, json!({"data": theirs})).await;
 
     undo(&drill).await.says("data.setting").says("changed");
     assert_eq!(drill.lab.api.get(&drill.scene.target).await["data"], theirs);
@@ -54,25 +47,15 @@ async fn undo_leaves_a_new_object_of_the_same_name_alone() {
     let _daemon = drill.unwedge.run().await;
     drill.reaches("Healed").await;
     let namesake = drill.scene.recreate_target().await;
-    drill
-        .lab
-        .api
-        .patch(&namesake, json!({"data": {"setting": "good"}}))
-        .await;
+    drill.lab.api.patch(&namesake, json!({"data": {"setting": "good"}})).await;
 
     undo(&drill).await.says("configmap/one");
-    assert_eq!(
-        drill.lab.api.get(&namesake).await["data"]["setting"],
-        "good"
-    );
+    assert_eq!(drill.lab.api.get(&namesake).await["data"]["setting"], "good");
 }
 
 #[tokio::test]
 async fn undo_says_that_an_eviction_cannot_be_undone() {
     let drill = drill(Action::Evict).await;
     let _daemon = drill.unwedge.run().await;
-    undo(&drill)
-        .await
-        .says("pod/one-0")
-        .says("cannot be undone");
+    undo(&drill).await.says("pod/one-0").says("cannot be undone");
 }
