@@ -1,6 +1,7 @@
 mod cluster;
 mod config;
 mod diagnose;
+mod dump;
 mod engine;
 mod incident;
 mod object;
