@@ -19,6 +19,8 @@ pub struct Resource {
     pub api_version: String,
     pub plural: String,
     pub namespaced: bool,
+    /// Not computed on request, as metrics and reviews are.
+    is_stored: bool,
     aliases: Vec<String>,
 }
 
@@ -30,7 +32,14 @@ impl Resource {
     /// One that needs no discovery.
     pub fn known(api_version: &str, kind: &str, namespaced: bool) -> Self {
         let kind = Kind::of(api_version, kind);
-        Self { api_version: api_version.into(), plural: kind.plural(), kind, namespaced, aliases: Vec::new() }
+        Self {
+            api_version: api_version.into(),
+            plural: kind.plural(),
+            kind,
+            namespaced,
+            is_stored: true,
+            aliases: Vec::new(),
+        }
     }
 
     /// An empty namespace means all of them.
@@ -126,6 +135,28 @@ impl Discovery {
         }
     }
 
+    /// Every kind that the server stores, and why a group could not be asked.
+    pub async fn stored(&self, api: &Api) -> (Vec<Resource>, Vec<Refusal>) {
+        let (mut found, mut unread) = (Vec::<Resource>::new(), Vec::new());
+        let mut versions = vec!["v1".to_owned()];
+        match self.versions(api, None, ABSENCE_HOLDS).await {
+            Ok(grouped) => versions.extend(grouped),
+            Err(cause) => unread.push(cause),
+        }
+        let ask = async |version| (version, self.resources(api, version, ABSENCE_HOLDS).await);
+        let mut lists = stream::iter(versions.iter().map(String::as_str)).map(ask).buffered(8);
+        while let Some((version, list)) = lists.next().await {
+            match list {
+                Ok(mut resources) => {
+                    resources.retain(|it| it.is_stored && found.iter().all(|known| known.kind != it.kind));
+                    found.extend(resources);
+                }
+                Err(cause) => unread.push(Refusal::unknown(format!("cannot list the kinds of {version}: {cause}"))),
+            }
+        }
+        (found, unread)
+    }
+
     /// The versions of one group or of all, each group's preferred one first.
     async fn versions(&self, api: &Api, group: Option<&str>, oldest: Duration) -> Result<Vec<String>, Refusal> {
         if group == Some("") {
@@ -164,6 +195,7 @@ impl Discovery {
             api_version: api_version.into(),
             plural: entry.get("name").text().into(),
             namespaced: entry.get("namespaced").is_true(),
+            is_stored: ["list", "delete"].iter().all(|verb| entry.get("verbs").items().contains(&(*verb).into())),
             aliases: entry.get("shortNames").items().iter().map(|name| name.text().to_owned()).collect(),
         };
         Ok(entries.map(resource).collect())

@@ -1,15 +1,17 @@
 //! Evaluates a rule's expressions for one subject, and reads each piece of evidence when it is first needed.
 
+mod lookup;
+
 use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::{Query, Reader};
+use super::Reader;
 use crate::object::{Json, Object};
 use crate::plan::Refusal;
 use crate::rule::cel::{self, Expression, Failure, Scope};
 use crate::rule::template::{Part, Template};
-use crate::rule::{Let, Lookup, Rule};
+use crate::rule::{Let, Rule};
 use crate::text;
 
 /// An Incident must stay small, whatever a message in the cluster holds.
@@ -22,13 +24,16 @@ pub struct Evidence<'a> {
     pub now: Timestamp,
     scope: Scope,
     resolved: HashMap<&'a str, Result<Json, Refusal>>,
+    /// What lookups of many kinds had to leave out.
+    passed_over: Vec<Refusal>,
 }
 
 impl<'a> Evidence<'a> {
     pub fn new(rule: &'a Rule, subject: Object, mut reader: Reader<'a>, now: Timestamp) -> Self {
         reader.remember(&subject);
-        let scope = rule.scope(&subject, now);
-        let mut evidence = Self { rule, subject, reader, now, scope, resolved: HashMap::new() };
+        let scope = rule.scope(&subject, now).with(cel::FAILED, &Json::from_iter(Vec::<Json>::new()));
+        let mut evidence =
+            Self { rule, subject, reader, now, scope, resolved: HashMap::new(), passed_over: Vec::new() };
         if let Some(track) = &rule.track {
             let seen_once = evidence.scope.evaluate(track, None).ok().map(|value| (value, 0));
             evidence.set_history(seen_once);
@@ -119,6 +124,12 @@ impl<'a> Evidence<'a> {
         })
     }
 
+    /// All that was asked for and could not be read, also where the rule did without it.
+    pub fn gaps(&self) -> impl Iterator<Item = &Refusal> {
+        let failed = self.rule.lets.iter().filter_map(|(name, _)| self.resolved.get(name.as_str())?.as_ref().err());
+        failed.chain(&self.passed_over)
+    }
+
     fn unresolved(&self, name: &str) -> Option<&'a (String, Let)> {
         self.rule.lets.iter().find(|(known, _)| known == name && !self.resolved.contains_key(name))
     }
@@ -129,61 +140,14 @@ impl<'a> Evidence<'a> {
             Let::Value(expression) => Box::pin(self.value(expression, None)).await,
             Let::Lookup(lookup) => Box::pin(self.look_up(lookup)).await,
         };
-        if let Ok(value) = &value {
-            self.scope.bind(name, value);
-        }
-        self.resolved.insert(name, value);
-    }
-
-    async fn look_up(&mut self, lookup: &Lookup) -> Result<Json, Refusal> {
-        let queries = self.queries(lookup).await?;
-        // `where` runs while the pages stream past, and cannot stop to read.
-        for name in lookup.filter.iter().flat_map(|filter| &filter.names).filter(|_| !queries.is_empty()) {
-            if let Some(binding) = self.unresolved(name) {
-                self.resolve(binding).await;
+        self.resolved.insert(name, value.clone());
+        match value {
+            Ok(value) => self.scope.bind(name, &value),
+            Err(_) => {
+                let failed = self.resolved.iter().filter(|(_, value)| value.is_err());
+                self.scope.bind(cel::FAILED, &failed.map(|(name, _)| Json::from(*name)).collect());
             }
         }
-        let mut found = Vec::new();
-        for query in queries {
-            let keep = |object: &Object| match &lookup.filter {
-                None => Ok(true),
-                Some(filter) => self.scope.test(filter, Some(object)).map_err(|mut failure| {
-                    failure.message += &format!(" (on {})", object.reference());
-                    explain(&self.resolved, failure)
-                }),
-            };
-            found.extend(self.reader.list(&query, keep).await?);
-        }
-        Ok(found.iter().map(|object| object.json().clone()).collect())
-    }
-
-    async fn queries(&mut self, lookup: &Lookup) -> Result<Vec<Query>, Refusal> {
-        let mut base = Query { optional: lookup.optional, ..Query::default() };
-        match &lookup.namespace {
-            Some(expression) => base.namespace = self.string(expression, None).await?,
-            None if lookup.all_namespaces => {}
-            None => base.namespace = self.subject.namespace().into(),
-        }
-        // An empty value from an object must not widen the read to the whole cluster.
-        if lookup.namespace.is_some() && base.namespace.is_empty() {
-            return Ok(Vec::new());
-        }
-        if let Some(expression) = &lookup.labels {
-            let labels @ Json::Map(_) = self.value(expression, None).await? else {
-                return Err(Refusal::unknown(format!("`{}` must give a map", expression.field)));
-            };
-            for (key, value) in labels.fields() {
-                base.labels.insert(key.clone(), as_string(expression, value)?);
-            }
-        }
-        let mut names = std::collections::BTreeSet::from([None]);
-        if let Some(expression) = &lookup.name {
-            let given = self.each(expression, None).await?;
-            names = given.iter().map(|name| as_string(expression, name).map(Some)).collect::<Result<_, _>>()?;
-            names.remove(&Some(String::new()));
-        }
-        let pairs = lookup.kinds.iter().flat_map(|kind| names.iter().map(move |name| (kind, name)));
-        Ok(pairs.map(|(kind, name)| Query { kind: kind.clone(), name: name.clone(), ..base.clone() }).collect())
     }
 }
 

@@ -15,7 +15,7 @@ const MOST_BYTES: usize = 16 << 20;
 const MOST_OWNERS: usize = 16;
 
 pub struct Reader<'a> {
-    source: &'a dyn Source,
+    pub source: &'a dyn Source,
     /// Our own helpers are no evidence.
     hidden: &'a dyn Fn(&Object) -> bool,
     seen: HashMap<(Kind, String, String), Option<Object>>,
@@ -42,11 +42,23 @@ impl<'a> Reader<'a> {
     pub async fn list(
         &mut self,
         query: &Query,
+        keep: impl FnMut(&Object) -> Result<bool, Refusal>,
+    ) -> Result<Vec<Object>, Refusal> {
+        let kept = self.sift(query, keep).await?;
+        kept.iter().for_each(|object| self.remember(object));
+        Ok(kept)
+    }
+
+    /// As `list`, but remembers nothing, so that several can run at once.
+    pub async fn sift(
+        &self,
+        query: &Query,
         mut keep: impl FnMut(&Object) -> Result<bool, Refusal>,
     ) -> Result<Vec<Object>, Refusal> {
         let (mut kept, mut bytes) = (Vec::new(), 0);
         let mut visit = |object: Object| {
-            if (self.hidden)(&object) || !keep(&object)? {
+            let has_fields = query.fields.iter().all(|(path, value)| object.at(path).text() == value);
+            if !has_fields || (self.hidden)(&object) || !keep(&object)? {
                 return Ok(());
             }
             bytes += object.weight();
@@ -61,7 +73,6 @@ impl<'a> Reader<'a> {
             Ok(())
         };
         self.source.read(query, &mut visit).await?;
-        kept.iter().for_each(|object| self.remember(object));
         Ok(kept)
     }
 

@@ -14,6 +14,8 @@ pub struct Query {
     pub namespace: String,
     pub name: Option<String>,
     pub labels: BTreeMap<String, String>,
+    /// Field selectors. They only narrow a read: a source may ignore them, and `Reader` checks them again.
+    pub fields: BTreeMap<String, String>,
     /// Files that hold no object of the kind count as proof that there is none.
     pub optional: bool,
 }
@@ -36,6 +38,19 @@ pub trait Source {
 
     /// `None` where the source is known to have no such kind.
     fn presence<'a>(&'a self, kind: &'a Kind) -> LocalBoxFuture<'a, Result<Option<Reach>, Refusal>>;
+
+    /// Every kind that it stores.
+    fn kinds(&self) -> LocalBoxFuture<'_, Kinds> {
+        let unread = vec![Refusal::unknown("the kinds cannot be listed here")];
+        Box::pin(std::future::ready(Kinds { served: Vec::new(), unread }))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Kinds {
+    pub served: Vec<(Kind, Reach)>,
+    /// Why some may be lacking.
+    pub unread: Vec<Refusal>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,13 +1,15 @@
 //! Who waits for whom.
 
+mod nodes;
+
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use serde::{Deserialize, Serialize};
 
 use super::Evidence;
-use crate::object::{Json, Object, ObjectRef};
+use crate::object::{Json, ObjectRef};
 use crate::plan::Refusal;
-use crate::rule;
+use crate::rule::{self, Role};
 
 /// More than a person reads, and few enough for an Incident.
 const MOST_WAITS: usize = 20;
@@ -40,6 +42,16 @@ pub struct Wait {
     pub because: String,
 }
 
+/// A wait, with what `why` needs to follow it.
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub wait: Wait,
+    pub role: Role,
+    /// Whether to ask what the awaited object waits for in turn.
+    pub follow: bool,
+    pub warning: Option<String>,
+}
+
 /// The last wait that lies on a cycle, if there is one: a deadlock.
 pub fn closing_wait(waits: &[Wait]) -> Option<usize> {
     let mut graph = DiGraph::<(), ()>::new();
@@ -58,15 +70,10 @@ pub fn closing_wait(waits: &[Wait]) -> Option<usize> {
 impl Evidence<'_> {
     /// The waits that could be worked out, and why others could not.
     pub async fn waits(&mut self) -> (Vec<Wait>, Vec<Refusal>) {
-        let (mut waits, mut unread) = (Vec::new(), Vec::new());
-        for wait in &self.rule.waits {
-            if let Err(cause) = self.add_waits(wait, &mut waits).await
-                && !unread.contains(&cause)
-            {
-                unread.push(cause);
-            }
-        }
-        (waits, unread)
+        let (edges, unread) = self.edges().await;
+        let is_explained = edges.iter().any(|edge| edge.role != Role::Otherwise);
+        let shown = edges.into_iter().filter(|edge| edge.role != Role::Otherwise || !is_explained);
+        (shown.map(|edge| edge.wait).collect(), unread)
     }
 
     /// As `waits`, cut to what is worth storing and showing.
@@ -76,56 +83,60 @@ impl Evidence<'_> {
         (waits, unread)
     }
 
-    async fn add_waits(&mut self, wait: &rule::Wait, waits: &mut Vec<Wait>) -> Result<(), Refusal> {
-        let items = match &wait.each {
-            Some(each) => self.each(each, None).await?.into_iter().map(Some).collect(),
-            None => vec![None],
-        };
-        for it in items {
-            let it = it.as_ref();
-            if !self.holds(&wait.when, it).await? {
+    pub async fn edges(&mut self) -> (Vec<Edge>, Vec<Refusal>) {
+        let (mut edges, mut unread) = (Vec::<Edge>::new(), Vec::new());
+        let subject = Node::Object(self.subject.reference());
+        for wait in &self.rule.waits {
+            let is_explained = || edges.iter().any(|edge| edge.role != Role::Through && edge.wait.who == subject);
+            if wait.role == Role::Otherwise && is_explained() {
                 continue;
             }
-            let (waiting, awaited) = (self.nodes(&wait.who, it).await?, self.nodes(&wait.awaited, it).await?);
-            if waiting.is_empty() || awaited.is_empty() {
-                continue;
-            }
-            let because = self.render(&wait.because, it).await?;
-            for who in waiting {
-                waits.extend(awaited.iter().map(|awaited| Wait {
-                    who: who.clone(),
-                    awaited: awaited.clone(),
-                    because: because.clone(),
-                }));
+            let items = match &wait.each {
+                Some(each) => self.each(each, None).await.map(|items| items.into_iter().map(Some).collect()),
+                None => Ok(vec![None]),
+            };
+            unread.extend(items.as_ref().err().cloned());
+            for it in items.unwrap_or_default() {
+                let outcome = self.add_edges(wait, it.as_ref(), &mut edges, &mut unread).await;
+                unread.extend(outcome.err());
             }
         }
-        Ok(())
+        let mut seen = std::collections::HashSet::new();
+        unread.retain(|cause| seen.insert(cause.reason.clone()));
+        (edges, unread)
     }
 
-    async fn nodes(&mut self, node: &rule::Node, it: Option<&Json>) -> Result<Vec<Node>, Refusal> {
-        match node {
-            rule::Node::Objects(expression) => {
-                let as_node = |value| match Object::new(value) {
-                    Some(object) => Ok(Node::Object(object.reference())),
-                    None => Err(Refusal::unknown(format!(
-                        "`{}` must give objects; for anything else write {{missing: ...}}",
-                        expression.field
-                    ))),
-                };
-                self.each(expression, it).await?.into_iter().map(as_node).collect()
-            }
-            rule::Node::Missing { name, kind: None, .. } => Ok(vec![Node::Thing(self.render(name, it).await?)]),
-            rule::Node::Missing { name, kind: Some(kind), namespace } => {
-                let namespace = match namespace {
-                    Some(namespace) => self.string(namespace, it).await?,
-                    None => self.subject.namespace().into(),
-                };
-                let mut object = ObjectRef::core(&kind.name, &namespace, &self.render(name, it).await?);
-                if !kind.group.is_empty() {
-                    object.api_version = format!("{}/v1", kind.group);
-                }
-                Ok(vec![Node::Missing(object)])
-            }
+    async fn add_edges(
+        &mut self,
+        wait: &rule::Wait,
+        it: Option<&Json>,
+        edges: &mut Vec<Edge>,
+        unread: &mut Vec<Refusal>,
+    ) -> Result<(), Refusal> {
+        if !self.holds(&wait.when, it).await? {
+            return Ok(());
         }
+        let (waiting, mut awaited) = (self.ends(&wait.who, it).await?, self.ends(&wait.awaited, it).await?);
+        unread.extend(waiting.iter().chain(&awaited).filter_map(|(_, cause)| cause.clone()));
+        // Whether an unread object waits is not known.
+        awaited.retain(|(_, cause)| cause.is_none() || wait.role != Role::Through);
+        if waiting.is_empty() || awaited.is_empty() {
+            return Ok(());
+        }
+        let because = self.render(&wait.because, it).await?;
+        let follow = self.holds(&wait.follow, it).await?;
+        let warning = match &wait.warn {
+            Some(warn) => Some(self.render(warn, it).await?).filter(|warning| !warning.is_empty()),
+            None => None,
+        };
+        for (who, _) in waiting {
+            edges.extend(awaited.iter().map(|(awaited, cause)| Edge {
+                wait: Wait { who: who.clone(), awaited: awaited.clone(), because: because.clone() },
+                role: wait.role,
+                follow: follow && cause.is_none(),
+                warning: warning.clone(),
+            }));
+        }
+        Ok(())
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::cel::Expression;
 use super::fields::{Fields, It};
-use super::schema::{Field, LookupFile, MissingFile, Shape, WaitFile};
-use super::{Draft, Healed, Let, Lookup, Node, Params, Rule, Wait, compile_step};
+use super::schema::{Field, LookupFile, NodeFile, Shape, WaitFile};
+use super::{Draft, Healed, Let, Lookup, Node, Params, Role, Rule, Wait, compile_step, kinds};
 use crate::object::Json;
 
 const RESERVED: &[&str] = &["self", "params", "it", "history", "int", "double", "string", "bool", "list", "map"];
@@ -116,13 +116,23 @@ fn binding(fields: &mut Fields, name: &str, field: &Field<LookupFile>) -> Result
         if file.all_namespaces && (file.namespace.is_some() || file.name.is_some()) {
             return Err(fields.error(&key, field, "allNamespaces goes with neither `namespace` nor `name`"));
         }
+        let list = format!("{key}.list");
+        let (kinds, computed_kind) = match &file.list.value {
+            Shape::Text(text) if text.contains("${") => {
+                fields.only_for_why(&list, &file.list, "a computed kind")?;
+                (Vec::new(), Some(fields.template(&list, &file.list, It::Unbound)?))
+            }
+            _ => (fields.kinds(&list, &file.list)?, None),
+        };
         let lookup = Lookup {
-            kinds: fields.kinds(&format!("{key}.list"), &file.list)?,
+            kinds,
+            computed_kind,
             namespace: optional("namespace", &file.namespace, It::Unbound)?,
             all_namespaces: file.all_namespaces,
             optional: file.optional,
             name: optional("name", &file.name, It::Unbound)?,
             labels: optional("labels", &file.labels, It::Unbound)?,
+            fields: optional("fields", &file.fields, It::Unbound)?,
             filter: optional("where", &file.filter, It::Bound)?,
         };
         let kinds = lookup.kinds.iter().cloned().collect();
@@ -139,23 +149,46 @@ fn binding(fields: &mut Fields, name: &str, field: &Field<LookupFile>) -> Result
 fn wait(fields: &Fields, file: &WaitFile, number: usize) -> Result<Wait, String> {
     let key = |part: &str| format!("waits[{number}].{part}");
     let it = if file.each.is_some() { It::Bound } else { It::Unbound };
+    let (role, word, awaited) = match (&file.awaited, &file.through, &file.otherwise) {
+        (Some(awaited), None, None) => (Role::Always, "for", awaited),
+        (None, Some(awaited), None) => (Role::Through, "through", awaited),
+        (None, None, Some(awaited)) => (Role::Otherwise, "otherwise", awaited),
+        _ => return Err(fields.error(&key("for"), &file.who, "write exactly one of `for`, `through` and `otherwise`")),
+    };
+    if role != Role::Always {
+        fields.only_for_why(&key(word), awaited, &format!("`{word}`"))?;
+    }
+    if role == Role::Otherwise && fields.text(&key("who"), &file.who) != Ok("self") {
+        return Err(fields.error(&key("who"), &file.who, "with `otherwise` it must be self"));
+    }
     Ok(Wait {
         each: fields.optional(&key("each"), &file.each, It::Unbound)?,
         when: fields.optional(&key("when"), &file.when, it)?,
         who: node(fields, &key("who"), &file.who, it)?,
-        awaited: node(fields, &key("for"), &file.awaited, it)?,
+        awaited: node(fields, &key(word), awaited, it)?,
+        role,
+        follow: fields.optional(&key("follow"), &file.follow, it)?,
         because: fields.template(&key("because"), &file.because, it)?,
+        warn: file.warn.as_ref().map(|warn| fields.template(&key("warn"), warn, it)).transpose()?,
     })
 }
 
-fn node(fields: &Fields, key: &str, field: &Field<MissingFile>, it: It) -> Result<Node, String> {
+fn node(fields: &Fields, key: &str, field: &Field<NodeFile>, it: It) -> Result<Node, String> {
     let Shape::Map(file) = &field.value else {
         return Ok(Node::Objects(fields.expression(key, field, it)?));
     };
-    let kinds = file.kind.as_ref().map(|kind| fields.kinds(key, kind)).transpose()?;
-    Ok(Node::Missing {
-        name: fields.template(key, &file.missing, it)?,
-        kind: kinds.and_then(|kinds| kinds.into_iter().next()),
-        namespace: fields.optional(key, &file.namespace, it)?,
-    })
+    let kind = match file.kind.as_ref().map(|kind| fields.kinds(key, kind)).transpose()?.as_deref() {
+        None | Some([]) => None,
+        Some([kind]) if !kinds::is_wildcard(kind) => Some(kind.clone()),
+        Some(_) => return Err(fields.error(key, field, "`kind` must be one kind")),
+    };
+    let namespace = fields.optional(key, &file.namespace, it)?;
+    match (&file.missing, &file.named) {
+        (Some(name), None) => Ok(Node::Missing { name: fields.template(key, name, it)?, kind, namespace }),
+        (None, Some(names)) => {
+            fields.only_for_why(key, names, "`named`")?;
+            Ok(Node::Named { names: fields.expression(key, names, it)?, kind, namespace })
+        }
+        _ => Err(fields.error(key, field, "write either `missing` or `named`")),
+    }
 }

@@ -8,7 +8,7 @@ use serde_saphyr::Spanned;
 use super::cel::Expression;
 use super::schema::{Field, Shape, one_or_many};
 use super::template::Template;
-use super::{Draft, Params};
+use super::{Draft, Params, kinds};
 use crate::object::Kind;
 use crate::text::{self, duration};
 
@@ -77,11 +77,24 @@ impl Fields<'_> {
         duration::parse(self.text(key, field)?).map_err(|cause| self.error(key, field, cause))
     }
 
+    /// Guards what would make the daemon's watches and rights impossible to compute.
+    pub fn only_for_why<T>(&self, key: &str, field: &Spanned<T>, what: &str) -> Result<(), String> {
+        if self.draft.schema.stuck.is_none() && self.draft.schema.fix.is_empty() {
+            return Ok(());
+        }
+        Err(self.error(key, field, format!("{what} is only for a rule that has `waits` and no `stuck` or `fix`")))
+    }
+
     /// Literal kinds, or `params.NAME` for a list that the config gives.
     pub fn kinds(&self, key: &str, field: &Field) -> Result<Vec<Kind>, String> {
         let mut kinds = Vec::new();
         for item in one_or_many(field) {
             let text = self.text(key, item)?;
+            if let Some(wildcard) = kinds::wildcard(text) {
+                self.only_for_why(key, item, &format!("`{text}`"))?;
+                kinds.push(wildcard);
+                continue;
+            }
             let names = match text.strip_prefix("params.").map(|name| self.params.get(name)) {
                 None => Ok(vec![text.to_owned()]),
                 Some(None) => Err(format!("unknown parameter in {text:?}; declare it under `params`")),

@@ -4,6 +4,7 @@ pub mod cel;
 mod compile;
 mod compile_step;
 mod fields;
+pub mod kinds;
 pub mod markers;
 mod schema;
 pub mod template;
@@ -100,12 +101,15 @@ pub enum Let {
 
 pub struct Lookup {
     pub kinds: Vec<Kind>,
+    /// In place of `kinds`, in a rule that has only waits.
+    pub computed_kind: Option<Template>,
     pub namespace: Option<Expression>,
     pub all_namespaces: bool,
     /// Files that hold no object of a kind count as proof that there is none.
     pub optional: bool,
     pub name: Option<Expression>,
     pub labels: Option<Expression>,
+    pub fields: Option<Expression>,
     pub filter: Option<Expression>,
 }
 
@@ -114,7 +118,20 @@ pub struct Wait {
     pub when: Option<Expression>,
     pub who: Node,
     pub awaited: Node,
+    pub role: Role,
+    pub follow: Option<Expression>,
     pub because: Template,
+    pub warn: Option<Template>,
+}
+
+/// When a wait counts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Always,
+    /// Only if what it waits for is missing, or waits too.
+    Through,
+    /// Only if nothing else explains the subject.
+    Otherwise,
 }
 
 pub enum Node {
@@ -122,6 +139,12 @@ pub enum Node {
     /// With a kind, `name` names an object that does not exist; without, it describes something.
     Missing {
         name: Template,
+        kind: Option<Kind>,
+        namespace: Option<Expression>,
+    },
+    /// Objects that may or may not exist, by name or by reference.
+    Named {
+        names: Expression,
         kind: Option<Kind>,
         namespace: Option<Expression>,
     },
@@ -182,6 +205,10 @@ pub enum EditValue {
 }
 
 impl Rule {
+    pub fn is_about(&self, kind: &Kind) -> bool {
+        self.subject.iter().any(|subject| kinds::covers(subject, kind))
+    }
+
     /// What `suspect` and `track` see.
     pub fn scope(&self, subject: &Object, now: Timestamp) -> Scope {
         Scope::new(now).with("self", subject).with("params", &self.params)

@@ -67,6 +67,7 @@ pub struct LookupFile {
     pub optional: bool,
     pub name: Option<Field>,
     pub labels: Option<Field>,
+    pub fields: Option<Field>,
     #[serde(rename = "where")]
     pub filter: Option<Field>,
 }
@@ -76,16 +77,21 @@ pub struct LookupFile {
 pub struct WaitFile {
     pub each: Option<Field>,
     pub when: Option<Field>,
-    pub who: Field<MissingFile>,
+    pub who: Field<NodeFile>,
     #[serde(rename = "for")]
-    pub awaited: Field<MissingFile>,
+    pub awaited: Option<Field<NodeFile>>,
+    pub through: Option<Field<NodeFile>>,
+    pub otherwise: Option<Field<NodeFile>>,
+    pub follow: Option<Field>,
     pub because: Field,
+    pub warn: Option<Field>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct MissingFile {
-    pub missing: Field,
+pub struct NodeFile {
+    pub missing: Option<Field>,
+    pub named: Option<Field>,
     pub kind: Option<Field>,
     pub namespace: Option<Field>,
 }

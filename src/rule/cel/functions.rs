@@ -77,6 +77,7 @@ const METHODS: &[(&str, usize, Function)] = &[
     ("ownedBy", 1, on_json!(owned_by)),
     ("claims", 0, on_json!(|[it]| Ok(object(it)?.claims().map(|name| Json::from(name.as_str())).collect()))),
     ("env", 1, on_json!(env)),
+    ("between", 2, on_json!(between)),
     ("selects", 1, on_json!(selects)),
     ("picks", 1, on_json!(|[it, other]| selector::picks(&it, object(other)?.at("metadata.labels")).map(Json::Bool))),
 ];
@@ -174,6 +175,20 @@ fn env([it, name]: [Json; 2]) -> Answer {
         }
         found => Ok(found.map_or("", |variable| variable.get("value").text()).into()),
     }
+}
+
+/// Each piece of the text that follows `start`, up to the next `end`. An empty `end` takes the rest.
+fn between([it, start, end]: [Json; 3]) -> Answer {
+    let (mut rest, start, end) = (text(&it)?, text(&start)?, text(&end)?);
+    let mut pieces = Vec::new();
+    while let Some((_, after)) = rest.split_once(start).filter(|_| !rest.is_empty()) {
+        let Some((piece, after)) = (if end.is_empty() { Some((after, "")) } else { after.split_once(end) }) else {
+            break;
+        };
+        pieces.push(Json::from(piece));
+        rest = after;
+    }
+    Ok(pieces.into_iter().collect())
 }
 
 fn selects([it, other]: [Json; 2]) -> Answer {

@@ -21,6 +21,8 @@ use crate::object::Json;
 use crate::text;
 
 const LONGEST: usize = 4096;
+/// The variable that holds the names of the evidence that could not be read. No rule can spell it.
+pub const FAILED: &str = "@failed";
 
 thread_local! {
     static NOW: Cell<Timestamp> = const { Cell::new(Timestamp::UNIX_EPOCH) };
@@ -187,6 +189,7 @@ mod tests {
             "[{'k': 'b'}, {'k': 'a'}].sortBy(m, m.k)[0].k == 'a' && ['a', 'b'].join(', ') == 'a, b'",
             "age(self.metadata.creationTimestamp) == seconds('1m')",
             "quantity('1Gi') > quantity('1G') && quantity('1500m') == 1.5 && quantity('1e3') == quantity('1k')",
+            "'a \"x\", b \"y\", c \"z'.between(' \"', '\"') == ['x', 'y'] && 'k: v'.between(': ', '') == ['v']",
             "fromJson('[\"x\"]') == ['x'] && !hasCertificate('Cg==') && !hasCertificate('%')",
         ] {
             assert_eq!(evaluate(source).unwrap(), Json::Bool(true), "{source}");

@@ -70,6 +70,15 @@ fn expand(macro_call: CallExpr) -> Result<IdedExpr, String> {
     Ok(call("@sortPairs", None, vec![map(*range, variable, pair)]))
 }
 
+/// `unknown(x)` is true once `x` has failed. Until then it asks for `x`, so that it gets read.
+fn unknown(name: &str) -> IdedExpr {
+    let variable = |name: &str| node(Expr::Ident(name.into()));
+    let literal = node(Expr::Literal(LiteralValue::String(name.to_owned().into())));
+    let has_failed = call(operators::IN, None, vec![literal, variable(super::FAILED)]);
+    let never = call(operators::EQUALS, None, vec![list(vec![variable(name)]), list(Vec::new())]);
+    call(operators::LOGICAL_OR, None, vec![has_failed, never])
+}
+
 impl Rewriter {
     pub fn rewrite(&mut self, expression: &mut IdedExpr, depth: usize) -> Result<(), String> {
         if depth > DEEPEST {
@@ -79,6 +88,16 @@ impl Rewriter {
             && ["flatMap", "sortBy"].contains(&found.func_name.as_str())
         {
             *expression = expand(take(found))?;
+        }
+        if let Expr::Call(found) = &expression.expr
+            && found.func_name == "unknown"
+        {
+            let (None, [IdedExpr { expr: Expr::Ident(name), .. }]) = (&found.target, found.args.as_slice()) else {
+                return Err("write unknown(name), with a name from `let`".into());
+            };
+            self.note(name);
+            *expression = unknown(name);
+            return Ok(());
         }
         let depth = depth + 1;
         match &mut expression.expr {
@@ -139,7 +158,8 @@ impl Rewriter {
             self.rewrite(operand, depth)?;
         }
         Ok(!accumulates
-            && [operators::ADD, "split", "join", "matches", "distinct", "sort", "fromJson"].contains(&name.as_str()))
+            && [operators::ADD, "split", "between", "join", "matches", "distinct", "sort", "fromJson"]
+                .contains(&name.as_str()))
     }
 
     fn rewrite_loop(&mut self, found: &mut ComprehensionExpr, depth: usize) -> Result<(), String> {
