@@ -1,0 +1,112 @@
+# Checked against CloudNativePG 1.26.0 and 1.30.0.
+apiVersion: unwedge.io/v1
+kind: Rule
+name: cnpg-disk-full-deadlock
+summary: A full disk stops the operator before it grows the claim to the size that the Cluster declares.
+subject: [Cluster.postgresql.cnpg.io]
+suspect: &isFull self.?status.phase.orValue('') == 'Not enough disk space' && !self.isDeleting()
+let:
+  isFull: *isFull
+  # By the claims' label cnpg.io/pvcRole. A tablespace holds no WAL, so the operator can grow it later.
+  declared: >
+    {'PG_DATA': self.?spec.storage.size.or(self.?spec.storage.pvcTemplate.resources.requests.storage).orValue(0),
+     'PG_WAL': self.?spec.walStorage.size.or(self.?spec.walStorage.pvcTemplate.resources.requests.storage).orValue(0)}
+  claims:
+    list: [PersistentVolumeClaim]
+    where: >
+      it.ownedBy(self) && !it.isDeleting() && it.?status.phase.orValue('Bound') == 'Bound' &&
+      it.annotation('cnpg.io/pvcStatus') != 'detached'
+  short: >
+    claims.map(c, {'claim': c, 'role': c.label('cnpg.io/pvcRole')})
+      .filter(s, s.role in declared && quantity(s.claim.spec.resources.requests.storage) < quantity(declared[s.role]))
+  leavesWal: has(self.spec.walStorage) && !short.exists(s, s.role == 'PG_WAL')
+stuck: self.?spec.storage.resizeInUseVolumes.orValue(true) && size(short) > 0
+for: 2m
+since: self.condition('Ready').lastTransitionTime
+progress: declared # a mistyped size can be corrected only until a claim has it
+waits:
+  - {each: short, who: self, for: it.claim, because: the operator stops while an instance has no room for its WAL}
+  - each: short
+    who: it.claim
+    for: self
+    because: only the operator raises it from ${it.claim.spec.resources.requests.storage} to ${declared[it.role]}
+fix:
+  - say: raise the claims to the size that the Cluster declares
+    warn: >
+      A volume cannot shrink, so this cannot be undone.${leavesWal ?
+      ' The full volume is the one for WAL, and spec.walStorage.size asks for no more than it has.' : ''}
+    patch: {each: short, target: it.claim, path: spec.resources.requests.storage, set: "declared[it.role]"}
+    within: 15m # the volume grows, and the container's back-off runs out
+healed: "!isFull"
+manual: >
+  Check with `kubectl describe pvc -l cnpg.io/cluster=${self.metadata.name} -n ${self.metadata.namespace}` that the
+  storage class allows expansion and that the volumes have grown. A driver that grows only detached volumes needs the pod deleted.
+advice: >
+  Find out what filled the disk, or it fills again: most often WAL archiving fails, or a replication slot is not read.
+tests:
+  - name: the size was raised
+    objects:
+      - apiVersion: postgresql.cnpg.io/v1
+        kind: Cluster
+        metadata: {name: pg, namespace: apps}
+        spec: {storage: {size: 20Gi}}
+        status: {phase: Not enough disk space}
+      - apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata:
+          name: pg-1
+          namespace: apps
+          labels: {cnpg.io/cluster: pg, cnpg.io/pvcRole: PG_DATA}
+          ownerReferences: &pg [{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, name: pg}]
+        spec: &small {resources: {requests: {storage: 9Gi}}}
+      - apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {name: pg-1-tbs-cold, namespace: apps, labels: {cnpg.io/pvcRole: PG_TABLESPACE}, ownerReferences: *pg}
+        spec: *small
+      - apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {name: a-copy, namespace: apps, labels: {cnpg.io/cluster: pg, cnpg.io/pvcRole: PG_DATA}}
+        spec: *small
+    expect: stuck
+    waits: [cluster/pg waits for pvc/pg-1, pvc/pg-1 waits for cluster/pg]
+    plan: &data [{safe: false, writes: ['patch pvc/pg-1: spec.resources.requests.storage = "20Gi"']}]
+  - name: the size is in the template
+    like: the size was raised
+    objects: [{kind: Cluster, metadata: {name: pg}, spec: {storage: {size: null, pvcTemplate: {resources: {requests: {storage: 20Gi}}}}}}]
+    expect: stuck
+    plan: *data
+  - name: each claim gets the size of its own role
+    like: the size was raised
+    objects:
+      - {kind: Cluster, metadata: {name: pg}, spec: {storage: {size: 9Gi}, walStorage: {size: 2Gi}}}
+      - apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {name: pg-1-wal, namespace: apps, labels: {cnpg.io/pvcRole: PG_WAL}, ownerReferences: *pg}
+        spec: {resources: {requests: {storage: 1Gi}}}
+    expect: stuck
+    plan: [{safe: false, writes: ['patch pvc/pg-1-wal: spec.resources.requests.storage = "2Gi"']}]
+  - name: the size was not raised, only spelt otherwise
+    like: the size was raised
+    objects: [{kind: Cluster, metadata: {name: pg}, spec: {storage: {size: 9216Mi}}}]
+    expect: clear
+  - name: the claim is larger than declared
+    like: the size was raised
+    objects: [{kind: Cluster, metadata: {name: pg}, spec: {storage: {size: 5Gi}}}]
+    expect: clear
+  - name: volumes in use are not to be resized
+    like: the size was raised
+    objects: [{kind: Cluster, metadata: {name: pg}, spec: {storage: {resizeInUseVolumes: false}}}]
+    expect: clear
+  - name: the claim is detached
+    like: the size was raised
+    objects: [{kind: PersistentVolumeClaim, metadata: {name: pg-1, annotations: {cnpg.io/pvcStatus: detached}}}]
+    expect: clear
+  - name: the Cluster is fenced
+    like: the size was raised
+    objects: [{kind: Cluster, metadata: {name: pg, annotations: {cnpg.io/fencedInstances: '["*"]'}}}]
+    expect: clear
+  - {name: claims that cannot be read, like: the size was raised, unreadable: [PersistentVolumeClaim], expect: unconfirmed}
+  - name: the operator is at work again
+    like: the size was raised
+    objects: [{kind: Cluster, metadata: {name: pg}, status: {phase: Cluster in healthy state}}]
+    expect: healed

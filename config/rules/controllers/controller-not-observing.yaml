@@ -1,0 +1,102 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: controller-not-observing
+summary: An object's spec has changed, and its controller has not looked at it since.
+params:
+  kinds: [] # such as [Kafka.kafka.strimzi.io]
+  controllers: {} # the Deployment to restart for each kind: {Kafka.kafka.strimzi.io: kafka/strimzi-cluster-operator}
+subject: params.kinds
+# Some controllers write the number as a string. Some raise it only on success, and show in a condition that they look.
+suspect: &trails >
+  string(self.?status.observedGeneration.orValue('')).matches('^-?[0-9]{1,18}$') &&
+  int(self.status.observedGeneration) < self.metadata.?generation.orValue(-1) && !self.isDeleting() &&
+  !self.?status.conditions.orValue([]).exists(c, c.?observedGeneration.orValue(0) == self.metadata.generation)
+let:
+  trails: *trails
+  place: params.controllers.filter(kind, self.isKind(kind)).map(kind, params.controllers[kind].split('/'))[?0].orValue(['', ''])
+  controller: {list: [Deployment.apps], namespace: "place[0]", name: "place[1]", optional: true}
+for: 20m # longer than the longest back-off of most controllers
+since: >
+  ([self.metadata.?creationTimestamp.orValue('')] +
+   self.metadata.?managedFields.orValue([]).filter(f, f.?fieldsV1[?'f:spec'].hasValue()).map(f, f.?time.orValue('')))
+    .sort().reverse()[0]
+progress: self.status.observedGeneration
+waits:
+  - when: size(controller) > 0
+    who: self
+    for: controller
+    because: &cause it last saw generation ${self.status.observedGeneration}, and the spec is at ${self.metadata.generation}
+  - {when: size(controller) == 0, who: self, for: {missing: its controller}, because: *cause}
+fix:
+  - say: annotate it, so that its controller looks again
+    touch: self
+    within: 2m
+  - {restart: controller, within: 5m}
+healed: "!trails && self.?status.observedGeneration.hasValue()"
+manual: >
+  Read the controller's log, and restart it. To have unwedge do that, name its Deployment in this rule's
+  params.controllers, as Kind.group: namespace/name.
+advice: >
+  A controller that reacts only to a new generation ignores an annotation, and needs a restart. Check that it runs,
+  holds its lease and watches this namespace.
+tests:
+  - name: the status trails
+    params: &widgets {kinds: [Widget.example.com]}
+    objects:
+      - apiVersion: example.com/v1
+        kind: Widget
+        metadata: {name: w, namespace: apps, generation: 5}
+        status: {observedGeneration: 4, conditions: [{type: Ready, status: "True", observedGeneration: 4}]}
+      - {apiVersion: apps/v1, kind: Deployment, metadata: {name: operator, namespace: widgets}}
+      - apiVersion: apps/v1
+        kind: ReplicaSet
+        metadata: {name: operator-1, namespace: widgets, ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: operator}]}
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: operator-1-a, namespace: widgets, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: operator-1}]}
+    expect: stuck
+    waits: [widget/w waits for its controller]
+    plan: [{safe: true, writes: [touch widget/w]}]
+  - name: a controller that the config names is restarted next
+    like: the status trails
+    params: {kinds: [Widget.example.com], controllers: {Gadget.example.com: other/other, Widget.example.com: widgets/operator}}
+    expect: stuck
+    waits: [widget/w waits for widgets/deployment/operator]
+    plan:
+      - {safe: true, writes: [touch widget/w]}
+      - {safe: false, writes: [restart widgets/pod/operator-1-a]}
+  - name: the number is a string
+    like: the status trails
+    params: *widgets
+    objects: [{kind: Widget, metadata: {name: w}, status: {observedGeneration: "4"}}]
+    expect: stuck
+  - name: the controller looks, and fails
+    like: the status trails
+    params: *widgets
+    objects: [{kind: Widget, metadata: {name: w}, status: {conditions: [{type: Ready, status: "False", observedGeneration: 5}]}}]
+    expect: clear
+  - name: the controller does not report what it saw
+    like: the status trails
+    params: *widgets
+    objects: [{kind: Widget, metadata: {name: w}, status: null}]
+    expect: clear
+  - name: it reports a hash
+    like: the status trails
+    params: *widgets
+    objects: [{kind: Widget, metadata: {name: w}, status: {observedGeneration: 5d8f7c}}]
+    expect: clear
+  - name: it is suspended
+    like: the status trails
+    params: *widgets
+    objects: [{kind: Widget, metadata: {name: w}, spec: {suspend: true}}]
+    expect: clear
+  - name: deletion raised the generation
+    like: the status trails
+    params: *widgets
+    objects: [{kind: Widget, metadata: {name: w, deletionTimestamp: "2026-01-01T00:00:00Z"}}]
+    expect: clear
+  - name: the controller has caught up
+    like: the status trails
+    params: *widgets
+    objects: [{kind: Widget, metadata: {name: w}, status: {observedGeneration: 5}}]
+    expect: healed

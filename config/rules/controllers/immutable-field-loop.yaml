@@ -1,0 +1,101 @@
+# The refusals are those of Kubernetes 1.34. Checked against kustomize-controller 1.9.4, helm-controller 1.6.3 and Argo CD 3.5.1.
+apiVersion: unwedge.io/v1
+kind: Rule
+name: immutable-field-loop
+summary: A controller asks for a change that the API server will always refuse.
+params:
+  kinds: [Kustomization.kustomize.toolkit.fluxcd.io, HelmRelease.helm.toolkit.fluxcd.io, Application.argoproj.io]
+  # Lower-case parts of a refusal.
+  phrases:
+    - is immutable
+    - immutable field
+    - may not change once set
+    - updates to statefulset spec for fields other than
+    - pod updates may not change fields
+    - cannot change roleref
+subject: params.kinds
+suspect: >
+  !self.isDeleting() &&
+  (self.?status.conditions.orValue([]).map(c, c.?message.orValue('')) +
+   [self.?status.operationState.message.orValue(''), self.?status.message.orValue(''), self.?status.error.orValue('')])
+    .exists(m, type(m) == string && m != '' && params.phrases.exists(p, m.lowerAscii().contains(p)))
+let:
+  # Those that tell of a failure, and of this generation.
+  failures: >
+    self.?status.conditions.orValue([]).filter(c,
+      c.?status.orValue('') != (c.type.matches('Error|Fail|Degraded|Stalled|Invalid') ? 'False' : 'True') &&
+      c.?observedGeneration.orValue(self.metadata.?generation.orValue(0)) >= self.metadata.?generation.orValue(0))
+  operation: self.?status.operationState.orValue({})
+  syncFails: operation.?phase.orValue('') != 'Succeeded' && self.?status.sync.status.orValue('') != 'Synced'
+  reports: >
+    failures.map(c, {'text': c.?message.orValue(''), 'since': c.?lastTransitionTime.orValue('')}) +
+    (syncFails ? [{'text': operation.?message.orValue(''), 'since': operation.?startedAt.orValue('')}] : []) +
+    (self.isReady() ? [] : [self.?status.message.orValue(''), self.?status.error.orValue('')].map(m, {'text': m, 'since': ''}))
+  refusals: reports.filter(r, type(r.text) == string && params.phrases.exists(p, r.text.lowerAscii().contains(p)))
+  text: refusals[0].text
+stuck: size(refusals) > 0
+for: 10m
+since: refusals[0].since
+progress: self.metadata.?generation.orValue(0)
+waits:
+  - who: self
+    for: {missing: a change that the API server refuses}
+    # A refusal quotes the whole value between the field and the cause.
+    because: "${size(text) <= 400 ? text : text.substring(0, 280) + ' ... ' + text.substring(size(text) - 100)}"
+advice: >
+  Take the change back, or delete the object that the message names, so that it is made anew. For a StatefulSet,
+  `kubectl delete --cascade=orphan` keeps the pods. Never delete a claim for this: its data goes with it.
+tests:
+  - name: Flux cannot change a selector
+    objects:
+      - apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: shop, namespace: flux-system, generation: 3}
+        status:
+          conditions:
+            - type: Ready
+              status: "False"
+              reason: ReconciliationFailed
+              observedGeneration: 3
+              message: &refusal 'Deployment/apps/web dry-run failed (Invalid): Deployment.apps "web" is invalid: spec.selector: Invalid value: {}: field is immutable'
+    expect: stuck
+    waits: [kustomization/shop waits for a change that the API server refuses]
+    plan: []
+  - name: the spec has changed since
+    like: Flux cannot change a selector
+    objects: [{kind: Kustomization, metadata: {name: shop, generation: 4}}]
+    expect: clear
+  - name: it is suspended
+    like: Flux cannot change a selector
+    objects: [{kind: Kustomization, metadata: {name: shop}, spec: {suspend: true}}]
+    expect: clear
+  - name: it fails for another reason
+    like: Flux cannot change a selector
+    objects: [{kind: Kustomization, metadata: {name: shop}, status: {conditions: [{type: Ready, status: "False", message: image immutable-api not found}]}}]
+    expect: clear
+  - name: the message is left over in conditions that are well
+    like: Flux cannot change a selector
+    objects:
+      - kind: Kustomization
+        metadata: {name: shop}
+        status: {conditions: [{type: Ready, status: "True", message: *refusal}, {type: Degraded, status: "False", message: *refusal}]}
+    expect: clear
+  - name: an Argo CD sync fails on it
+    objects:
+      - apiVersion: argoproj.io/v1alpha1
+        kind: Application
+        metadata: {name: shop, namespace: argocd}
+        status: {sync: {status: OutOfSync}, operationState: {phase: Failed, message: *refusal}}
+    expect: stuck
+  - name: the change was taken back, so no sync is due
+    like: an Argo CD sync fails on it
+    objects: [{kind: Application, metadata: {name: shop}, status: {sync: {status: Synced}}}]
+    expect: clear
+  - name: an operator of a listed kind says it in status.message
+    params: {kinds: [Cache.example.com]}
+    objects:
+      - apiVersion: example.com/v1
+        kind: Cache
+        metadata: {name: c, namespace: apps}
+        status: {error: {code: 422}, message: "spec: Forbidden: updates to statefulset spec for fields other than 'replicas' are forbidden"}
+    expect: stuck
