@@ -1,12 +1,34 @@
-mod cluster;
-mod config;
-mod diagnose;
-mod dump;
-mod engine;
-mod incident;
-mod object;
-mod plan;
-mod rule;
+//! unwedge finds Kubernetes controllers that wait for each other, and frees them.
+//! Each module uses only those above it.
+
+#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
+
 mod text;
+
+mod object;
+
+mod plan;
+
+mod rule;
+
+mod config;
+
+mod diagnose;
+
+mod why;
+
+mod incident;
+
+mod cluster;
+
+mod dump;
+
 mod write;
-fn main() {}
+
+mod engine;
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::{Api, Failure, Resource};
-use crate::object::Json;
+use crate::object::{Json, timestamp};
+use crate::text::duration;
 
 pub const NAME: &str = "unwedge";
 
@@ -16,7 +17,44 @@ pub fn resource() -> Resource {
     Resource::known("coordination.k8s.io/v1", "Lease", true)
 }
 
+/// What the leader tells `status` about itself.
+const REPORT: &str = "unwedge.io/report";
+
+/// The Lease as a bystander sees it.
+pub struct Holding {
+    /// Empty after a clean stop.
+    pub holder: String,
+    pub renewed: Option<Timestamp>,
+    pub report: Json,
+    duration: Duration,
+}
+
+impl Holding {
+    /// By this machine's clock, so only for people.
+    pub fn is_current(&self) -> bool {
+        let is_fresh = |renewed| duration::between(renewed, Timestamp::now()) < self.duration;
+        !self.holder.is_empty() && self.renewed.is_some_and(is_fresh)
+    }
+}
+
+/// `None` where no daemon has ever led in this namespace.
+pub async fn read(api: &Api, namespace: &str) -> Result<Option<Holding>, Failure> {
+    let lease = api.find(&resource().path(namespace, NAME)).await?;
+    Ok(lease.map(|lease| Holding {
+        holder: lease.at("spec.holderIdentity").text().into(),
+        renewed: timestamp(lease.at("spec.renewTime")),
+        report: Json::parse(lease.at("metadata.annotations").get(REPORT).text().to_owned()).unwrap_or_default(),
+        duration: stated_duration(&lease).unwrap_or_default(),
+    }))
+}
+
+fn stated_duration(lease: &Json) -> Option<Duration> {
+    Some(Duration::from_secs(lease.at("spec.leaseDurationSeconds").integer()?.try_into().ok()?))
+}
+
 pub struct Lease {
+    /// Goes out with each renewal, so it costs no request.
+    pub report: RefCell<String>,
     api: Api,
     namespace: String,
     identity: String,
@@ -33,6 +71,7 @@ impl Lease {
         Self {
             // A request that hangs must leave time for another before the deadline.
             api: Api { timeout: api.timeout.min((duration / 3).max(Duration::from_secs(1))), ..api.clone() },
+            report: RefCell::default(),
             namespace: namespace.into(),
             identity: format!("{host}_{:08x}", fastrand::u32(..)),
             duration,
@@ -70,11 +109,9 @@ impl Lease {
         if let Some(lease) = &lease {
             let unchanged_for = self.note(lease);
             let holder = lease.at("spec.holderIdentity").text();
-            let seconds =
-                lease.at("spec.leaseDurationSeconds").integer().and_then(|seconds| u64::try_from(seconds).ok());
             if !holder.is_empty() && holder != self.identity {
                 self.ours_until.set(None);
-                if unchanged_for < seconds.map_or(self.duration, Duration::from_secs) {
+                if unchanged_for < stated_duration(lease).unwrap_or(self.duration) {
                     return Ok(());
                 }
             }
@@ -138,7 +175,11 @@ impl Lease {
         let body = json!({
             "apiVersion": "coordination.k8s.io/v1",
             "kind": "Lease",
-            "metadata": {"name": NAME, "resourceVersion": lease.map(|lease| lease.at("metadata.resourceVersion").text())},
+            "metadata": {
+                "name": NAME,
+                "resourceVersion": lease.map(|lease| lease.at("metadata.resourceVersion").text()),
+                "annotations": {REPORT: *self.report.borrow()},
+            },
             "spec": {
                 "holderIdentity": holder,
                 "leaseDurationSeconds": self.duration.as_millis().div_ceil(1000),

@@ -2,6 +2,7 @@
 
 mod file;
 mod mode;
+pub mod rights;
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;

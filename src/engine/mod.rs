@@ -7,9 +7,10 @@ mod look;
 mod notice;
 pub mod parties;
 mod release;
+mod signals;
 mod turn;
+mod undo;
 
-use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -20,6 +21,7 @@ use crate::incident::gate::Authority;
 use crate::incident::{Incident, Switches};
 use crate::plan::Refusal;
 pub use case::{Case, Clock};
+pub use signals::Signals;
 
 pub enum Role {
     Daemon(Rc<Lease>),
@@ -39,7 +41,7 @@ pub struct Engine {
     pub namespace: String,
     pub role: Role,
     /// Once set, nothing starts, and what runs is released for this reason.
-    stopping: RefCell<Option<String>>,
+    stopping: tokio::sync::SetOnce<String>,
     /// Counting the limits and journalling the step must not interleave with another's.
     starting: tokio::sync::Mutex<()>,
 }
@@ -71,7 +73,7 @@ impl Engine {
             incidents,
             namespace,
             role,
-            stopping: RefCell::default(),
+            stopping: tokio::sync::SetOnce::new(),
             starting: tokio::sync::Mutex::default(),
         }
     }
@@ -85,11 +87,15 @@ impl Engine {
     }
 
     pub fn stop(&self, reason: &str) {
-        self.stopping.replace(Some(reason.into()));
+        let _ = self.stopping.set(reason.into());
     }
 
     pub fn is_stopping(&self) -> bool {
-        self.stopping.borrow().is_some()
+        self.stopping.initialized()
+    }
+
+    pub async fn stopped(&self) {
+        self.stopping.wait().await;
     }
 
     /// Names the unbroken stretch of time in which we may act; `None` outside one.

@@ -27,7 +27,7 @@ impl Attempt {
 impl Turn<'_> {
     /// Needs neither the rule nor the subject. `None` where the turn goes on to its look.
     pub(super) async fn settle_debts(&mut self) -> Result<Option<Next>, Refusal> {
-        let stopping = self.engine.stopping.borrow().clone();
+        let stopping = self.engine.stopping.get().cloned();
         let Some(attempt) = self.incident.running_mut() else {
             return Ok(stopping.map(|_| Next::Asleep));
         };

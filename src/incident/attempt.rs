@@ -203,3 +203,9 @@ impl Attempt {
         Refusal::new(Code::DidNotHeal, notes.take(3).fold(reason, |reason, note| format!("{reason}; {note}")))
     }
 }
+
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&format!("{self:?}").to_lowercase())
+    }
+}

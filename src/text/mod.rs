@@ -9,14 +9,18 @@ use std::fmt::Write;
 
 use sha2::{Digest, Sha256};
 
-/// Makes text from a cluster one inert line: nothing in it can move a cursor or reorder letters.
+/// Whether it can move a terminal's cursor, or reorder the letters around it.
+pub fn is_unprintable(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Makes text from a cluster one inert line.
 pub fn printable(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for letter in text.chars() {
-        let reorders = matches!(letter, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         match letter {
             '\n' | '\r' | '\t' => line.push(' '),
-            _ if letter.is_control() || reorders => line.extend(letter.escape_unicode()),
+            _ if is_unprintable(letter) => line.extend(letter.escape_unicode()),
             _ => line.push(letter),
         }
     }

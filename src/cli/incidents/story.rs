@@ -1,0 +1,65 @@
+//! One Incident, from its finding to where it stands now.
+
+use crate::cli::explain;
+use crate::cli::screen::{self, BOLD, COMMAND, PLAIN, WARY};
+use crate::incident::{Attempt, Incident, Phase, Progress, Stop};
+use crate::plan::Action;
+
+pub fn tell(incident: &Incident) {
+    let (spec, status) = (&incident.spec, &incident.status);
+    let namespace = &spec.object.namespace;
+    let (style, phase) = super::phase(incident);
+    screen::styled(&[(style, &phase), (PLAIN, &format!("  {}  ", spec.rule)), (BOLD, &spec.object.to_string())]);
+    screen::line(&format!("  {}", status.summary));
+    explain::waits(&status.waits, namespace);
+    if let Some(opened) = status.opened {
+        let since = status.since.map_or_else(String::new, |since| format!(", stuck since {since:.0}"));
+        let again = if status.occurrence > 1 { format!(" (occurrence {})", status.occurrence) } else { String::new() };
+        screen::field("found", PLAIN, &format!("{opened:.0}{since}{again}"));
+    }
+    status.steps.iter().for_each(|attempt| step(attempt, namespace));
+    let is_held_back = matches!(status.phase, Some(Phase::Observed | Phase::AwaitingApproval | Phase::Blocked));
+    if let Some(plan) = status.plan.as_ref().filter(|_| is_held_back) {
+        explain::plan(plan);
+        explain::writes(plan, namespace);
+    }
+    let code = status.code.map_or_else(String::new, |code| format!("{code}: "));
+    screen::field("now", PLAIN, &format!("{code}{}", status.reason));
+    screen::field("commit", PLAIN, &status.commit);
+    screen::field("by hand", PLAIN, &status.manual);
+    screen::field("cause", PLAIN, &status.advice);
+    let has_patched = status.steps.iter().flat_map(Attempt::done).any(|entry| entry.write.action() == Action::Patch);
+    if has_patched && !incident.is(Phase::Undone) {
+        screen::field("undo", COMMAND, &format!("unwedge undo {}", incident.name()));
+    }
+}
+
+fn step(attempt: &Attempt, namespace: &str) {
+    let approval = attempt.approved.map_or_else(String::new, |time| format!(", approved {time:.0}"));
+    screen::field(
+        &format!("step {}", attempt.step),
+        PLAIN,
+        &format!("{:.0}{approval}: {}", attempt.started, attempt.summary),
+    );
+    for entry in attempt.writes.iter().filter(|entry| !entry.write.changes_nothing()) {
+        let state = match (entry.state, entry.released) {
+            (_, Some(time)) => format!("released {time:.0}"),
+            (Progress::Done, None) if entry.awaits_release() => "in place".into(),
+            (Progress::Done, None) => "done".into(),
+            (Progress::Sent, None) => "sent, with no answer yet".into(),
+            (Progress::Pending, None) => "not yet".into(),
+            (Progress::Skipped, None) => "skipped".into(),
+        };
+        screen::field("", PLAIN, &format!("{} [{state}]", explain::act(&entry.write, namespace)));
+        entry.write.changes().iter().for_each(explain::change);
+        screen::field("", WARY, &entry.note);
+    }
+    let why = match &attempt.stop {
+        Some(Stop::Interrupted(reason)) => format!(": {reason}"),
+        Some(Stop::Refused(refusal)) => format!(": {refusal}"),
+        Some(Stop::Finished) | None => String::new(),
+    };
+    if let Some((outcome, ended)) = attempt.outcome.zip(attempt.ended) {
+        screen::field("", PLAIN, &format!("{ended:.0}: {outcome}{why}"));
+    }
+}

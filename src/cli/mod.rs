@@ -1,0 +1,174 @@
+//! The command line: one file for each command.
+
+mod approve;
+mod cleanup;
+mod context;
+mod crd;
+mod explain;
+mod fix;
+mod incidents;
+mod pause;
+mod question;
+mod rbac;
+mod rules;
+mod scan;
+mod screen;
+mod test;
+mod undo;
+mod why;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::cluster::Failure;
+use crate::plan::Refusal;
+use context::{Context, Format};
+
+const EXAMPLES: &str = "\
+Examples:
+  unwedge scan -A                   what is stuck in this cluster? (only reads)
+  unwedge scan -f dump.yaml         the same, from saved files
+  unwedge why deploy/web -n shop    what does it wait for?
+  unwedge fix pvc/data -n shop      show the fix, ask, make it, verify it
+
+Exit codes: 0 all is well, 1 something is stuck or not done, 2 an error.";
+
+/// Finds Kubernetes controllers that wait for each other, says who waits for whom, and frees them.
+#[derive(Parser)]
+#[command(name = "unwedge", version, after_help = EXAMPLES, max_term_width = 110)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    context: Context,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find what is stuck, in a cluster or in saved files; only reads
+    Scan(scan::Scan),
+    /// Follow what an object waits for, down to the root cause; only reads
+    Why(why::Why),
+    /// Explain a stuck object, show the fix, ask, make it and verify it; needs no installation
+    Fix(fix::Fix),
+    /// Release the helper pods and holds that a killed `fix` or a removed daemon left
+    Cleanup(cleanup::Cleanup),
+    /// List the daemon's Incidents, or tell the story of one
+    #[command(alias = "incident")]
+    Incidents(incidents::List),
+    /// Approve the plan that an Incident waits with
+    Approve(approve::Approve),
+    /// Restore what an Incident's fix changed, and keep the daemon from doing it again
+    Undo(undo::Undo),
+    /// Stop all writes but releases, until `resume`
+    Pause,
+    /// Allow writes again, or restart a rule that was stopped for failing
+    Resume(pause::Resume),
+    /// List the rules, or show one
+    #[command(alias = "rule")]
+    Rules(rules::Rules),
+    /// Check the config, and run the tests that rules carry; needs no cluster
+    Test(test::Test),
+    /// Print the Incident CRD
+    Crd,
+    /// Print the least RBAC that the enabled rules need
+    Rbac(rbac::Rbac),
+    /// Print the completion script for a shell
+    #[command(alias = "completions")]
+    Completion { shell: clap_complete::Shell },
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Yes = 0,
+    No = 1,
+    /// It has said what it could not do.
+    Incomplete = 2,
+}
+
+impl From<bool> for Exit {
+    fn from(all_is_well: bool) -> Self {
+        if all_is_well { Self::Yes } else { Self::No }
+    }
+}
+
+/// One sentence: the place, the cause and the way out.
+#[derive(Debug)]
+struct Error(String);
+
+impl From<String> for Error {
+    fn from(sentence: String) -> Self {
+        Self(sentence)
+    }
+}
+
+impl From<&str> for Error {
+    fn from(sentence: &str) -> Self {
+        Self(sentence.into())
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Self(refusal.reason)
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Refusal::from(failure).into()
+    }
+}
+
+type Outcome = Result<Exit, Error>;
+
+pub fn main() -> ExitCode {
+    let mut command = Arguments::command();
+    let called_as = std::env::args_os().next().map(std::path::PathBuf::from);
+    if called_as.as_deref().and_then(std::path::Path::file_stem).is_some_and(|name| name == "kubectl-unwedge") {
+        command = command.bin_name("kubectl unwedge");
+    }
+    let arguments = Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    let outcome = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => tokio::task::LocalSet::new().block_on(&runtime, dispatch(arguments)),
+        Err(error) => Err(format!("cannot start: {error}").into()),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|Error(sentence)| {
+        screen::error(&sentence);
+        Exit::Incomplete
+    }) as u8)
+}
+
+async fn dispatch(Arguments { command, context }: Arguments) -> Outcome {
+    let formats: &[Format] = match command {
+        Command::Why(_) => &[Format::Json, Format::Yaml, Format::Mermaid],
+        Command::Scan(_) | Command::Incidents(_) | Command::Rules(_) | Command::Crd | Command::Rbac(_) => {
+            &[Format::Json, Format::Yaml]
+        }
+        _ => &[],
+    };
+    context.accept(formats)?;
+    match command {
+        Command::Scan(scan) => scan.run(&context).await,
+        Command::Why(why) => why.run(&context).await,
+        Command::Fix(fix) => fix.run(&context).await,
+        Command::Cleanup(cleanup) => cleanup.run(&context).await,
+        Command::Incidents(list) => list.run(&context).await,
+        Command::Approve(approve) => approve.run(&context).await,
+        Command::Undo(undo) => undo.run(&context).await,
+        Command::Pause => pause::pause(&context).await,
+        Command::Resume(resume) => resume.run(&context).await,
+        Command::Rules(rules) => rules.run(&context).await,
+        Command::Test(test) => test.run(&context).await,
+        Command::Crd => crd::run(&context),
+        Command::Rbac(rbac) => rbac.run(&context),
+        Command::Completion { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "unwedge", &mut script);
+            screen::document(&String::from_utf8_lossy(&script));
+            Ok(Exit::Yes)
+        }
+    }
+}

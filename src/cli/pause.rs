@@ -1,0 +1,93 @@
+//! `pause` and `resume`: the switch that stops every write but releases, and the restart of a stopped rule.
+
+use jiff::Timestamp;
+use serde_json::{Map, Value, json};
+
+use super::{Context, Error, Exit, Outcome, screen};
+use crate::cluster::{Api, lease, switches};
+use crate::incident::Switches;
+use crate::incident::switches::PAUSED;
+
+#[derive(clap::Args)]
+pub struct Resume {
+    /// Restart this rule, which was stopped since its fixes kept failing, and leave a pause as it is
+    #[arg(long, value_name = "NAME")]
+    rule: Option<String>,
+}
+
+struct Board {
+    api: Api,
+    namespace: String,
+    switches: Switches,
+}
+
+impl Board {
+    async fn read(context: &Context) -> Result<Self, Error> {
+        let config = context.settings()?.config;
+        let api = context.connect(&config).await?.api;
+        let namespace = context.daemon_namespace(&config, Some(&api));
+        Ok(Self { switches: switches::read(&api, &namespace).await?, api, namespace })
+    }
+
+    async fn set(&self, keys: Map<String, Value>) -> Result<(), Error> {
+        let advice = "name the daemon's namespace with --daemon-namespace";
+        match switches::set(&self.api, &self.namespace, keys).await {
+            Err(failure) if failure.is(404) => return Err(format!("{failure}; {advice}").into()),
+            outcome => outcome?,
+        }
+        // Pausing the wrong namespace must not feel like safety.
+        if matches!(lease::read(&self.api, &self.namespace).await, Ok(None)) {
+            screen::warning(&format!(
+                "no daemon has run in namespace {}; if yours is elsewhere, {advice}",
+                self.namespace
+            ));
+        }
+        Ok(())
+    }
+}
+
+pub async fn pause(context: &Context) -> Outcome {
+    let board = Board::read(context).await?;
+    let since = board.switches.paused_since().map_or_else(|| format!("{:.0}", Timestamp::now()), str::to_owned);
+    board.set(Map::from_iter([(PAUSED.into(), json!(since))])).await?;
+    screen::line(&format!(
+        "Paused since {since}. Helpers and holds are released, and nothing else is written until `unwedge resume`."
+    ));
+    Ok(Exit::Yes)
+}
+
+impl Resume {
+    /// With no rule named, it ends a pause if there is one, and else restarts every stopped rule.
+    pub async fn run(self, context: &Context) -> Outcome {
+        let board = Board::read(context).await?;
+        let ends_pause = self.rule.is_none() && board.switches.paused_since().is_some();
+        let (mut keys, mut said) = (Map::new(), Vec::new());
+        if ends_pause {
+            keys.insert(PAUSED.into(), Value::Null);
+            said.push("Resumed.".to_owned());
+        }
+        for (rule, namespace) in board.switches.stopped() {
+            let place = if namespace.is_empty() { String::new() } else { format!(" in namespace {namespace}") };
+            if ends_pause || self.rule.as_ref().is_some_and(|wanted| wanted != rule) {
+                said.push(format!("Rule {rule} stays stopped{place}; `unwedge resume --rule {rule}` starts it."));
+            } else {
+                keys.insert(Switches::stop_key(rule, namespace), Value::Null);
+                keys.insert(Switches::resume_key(rule), json!(Timestamp::now()));
+                said.push(format!("Rule {rule} runs again{place}."));
+            }
+        }
+        if let Some(rule) = self.rule.filter(|_| keys.is_empty()) {
+            let is_name = rule.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
+            // The gate may count it as failing before the stop is recorded.
+            keys.extend(is_name.then(|| (Switches::resume_key(&rule), json!(Timestamp::now()))));
+            said.push(format!("No rule {rule:?} is recorded as stopped."));
+        }
+        if keys.is_empty() {
+            said.push(format!("Nothing is paused or stopped in namespace {}.", board.namespace));
+        } else {
+            board.set(keys).await?;
+        }
+        said.iter().for_each(|line| screen::line(line));
+        Ok(Exit::Yes)
+    }
+}

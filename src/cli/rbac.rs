@@ -1,0 +1,79 @@
+//! `rbac`: prints the least rights that the enabled rules need.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{Context, Exit, Format, Outcome, screen};
+use crate::cluster::lease;
+use crate::config::rights::{self, Right};
+use crate::incident::switches::CONFIG_MAP;
+
+#[derive(clap::Args)]
+pub struct Rbac {}
+
+/// Resources of one group with the same verbs share an entry.
+fn rules(rights: impl IntoIterator<Item = Right>) -> Vec<Value> {
+    let mut verbs: BTreeMap<(String, String), Vec<&str>> = BTreeMap::new();
+    for right in rights {
+        verbs.entry((right.kind.group.clone(), right.resource())).or_default().push(right.verb);
+    }
+    let mut resources: BTreeMap<(String, Vec<&str>), Vec<String>> = BTreeMap::new();
+    for ((group, resource), verbs) in verbs {
+        resources.entry((group, verbs)).or_default().push(resource);
+    }
+    resources
+        .into_iter()
+        .map(|((group, verbs), resources)| json!({"apiGroups": [group], "resources": resources, "verbs": verbs}))
+        .collect()
+}
+
+fn own_namespace_rules() -> Value {
+    json!([
+        {"apiGroups": ["unwedge.io"], "resources": ["incidents"], "verbs": ["create", "delete", "get", "list", "watch"]},
+        {"apiGroups": ["unwedge.io"], "resources": ["incidents/status"], "verbs": ["update"]},
+        {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create"]},
+        {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "resourceNames": [lease::NAME], "verbs": ["get", "update"]},
+        {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["create"]},
+        {"apiGroups": [""], "resources": ["configmaps"], "resourceNames": [CONFIG_MAP], "verbs": ["get", "list", "patch", "watch"]},
+    ])
+}
+
+impl Rbac {
+    pub fn run(self, context: &Context) -> Outcome {
+        let settings = context.settings()?;
+        let namespace = context.daemon_namespace(&settings.config, None);
+        let mut needed = rights::of_daemon();
+        needed.extend(settings.finding_rules().flat_map(|rule| rights::of_rule(rule)));
+
+        // Two installations must not share a ClusterRole.
+        let name = if namespace == "unwedge" { namespace.clone() } else { format!("unwedge-{namespace}") };
+        let role_and_binding = |kind: &str, metadata: Value, rules: Value| {
+            let group = "rbac.authorization.k8s.io";
+            [
+                json!({"apiVersion": format!("{group}/v1"), "kind": kind, "metadata": metadata, "rules": rules}),
+                json!({
+                    "apiVersion": format!("{group}/v1"),
+                    "kind": format!("{kind}Binding"),
+                    "metadata": metadata,
+                    "roleRef": {"apiGroup": group, "kind": kind, "name": metadata["name"]},
+                    "subjects": [{"kind": "ServiceAccount", "name": "unwedge", "namespace": namespace}],
+                }),
+            ]
+        };
+        let objects = [
+            role_and_binding("ClusterRole", json!({"name": name}), rules(needed).into()),
+            role_and_binding("Role", json!({"name": "unwedge", "namespace": namespace}), own_namespace_rules()),
+        ]
+        .concat();
+        if context.output == Format::Json {
+            screen::json(&json!({"apiVersion": "v1", "kind": "List", "items": objects}))?;
+            return Ok(Exit::Yes);
+        }
+        for object in &objects {
+            screen::document("---");
+            screen::yaml(object)?;
+        }
+        Ok(Exit::Yes)
+    }
+}

@@ -1,0 +1,77 @@
+//! `scan`: one look at everything, live or from files.
+
+mod report;
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::{Context, Exit, Outcome, screen};
+use crate::config::Settings;
+use crate::diagnose::{Omission, Report, State, Survey};
+use crate::dump::Dump;
+use crate::object::ObjectRef;
+
+#[derive(clap::Args)]
+pub struct Scan {
+    /// Read saved objects in place of a cluster: a file, a folder, an archive, or - for stdin
+    #[arg(short, long = "filename", alias = "file", value_name = "PATH", num_args = 1..)]
+    files: Vec<PathBuf>,
+    /// The time that ages count to, like 2026-01-31T12:00:00Z [default: now, or when the files were saved]
+    #[arg(long, value_name = "TIME")]
+    now: Option<Timestamp>,
+}
+
+impl Scan {
+    pub async fn run(self, context: &Context) -> Outcome {
+        let settings = context.settings()?;
+        if self.files.is_empty() { self.live(context, &settings).await } else { self.saved(context, &settings).await }
+    }
+
+    async fn live(self, context: &Context, settings: &Settings) -> Outcome {
+        let cluster = context.connect(&settings.config).await?;
+        let namespace = context.namespace(&cluster.api);
+        // A misspelt namespace would be an all-clear.
+        if !namespace.is_empty() && matches!(cluster.get(&ObjectRef::core("Namespace", "", namespace)).await, Ok(None))
+        {
+            return Err(format!("there is no namespace {namespace:?}; name another with -n, or all with -A").into());
+        }
+        let now = self.now.unwrap_or_else(Timestamp::now);
+        let survey = Survey { source: &cluster, settings, namespace, cluster_scoped: namespace.is_empty(), now };
+        let place = if namespace.is_empty() { "the cluster".into() } else { format!("namespace {namespace}") };
+        finish(context, &survey, &place, &[]).await
+    }
+
+    async fn saved(self, context: &Context, settings: &Settings) -> Outcome {
+        let dump = Dump::read(&self.files)?;
+        let namespace = context.named_namespace().unwrap_or_default();
+        let now = self.now.or(dump.taken).unwrap_or_else(Timestamp::now);
+        let survey = Survey { source: &dump, settings, namespace, cluster_scoped: namespace.is_empty(), now };
+        finish(context, &survey, &format!("{}, as of {now:.0}", crate::text::count(dump.files, "file")), &dump.unread)
+            .await
+    }
+}
+
+async fn finish(context: &Context, survey: &Survey<'_>, place: &str, unread: &[String]) -> Outcome {
+    let report = survey.run(&survey.settings.finding_rules().collect::<Vec<_>>()).await;
+    report.warnings.iter().for_each(|warning| screen::warning(warning));
+    let mut data = json!(report);
+    if !unread.is_empty() {
+        data["unread"] = json!(unread);
+    }
+    if !context.print_data(&data)? {
+        report::print(&report, survey.now, place, unread);
+    }
+    Ok(exit(&report, unread))
+}
+
+/// Never a false all-clear.
+fn exit(report: &Report, unread: &[String]) -> Exit {
+    let has = |state| report.findings.iter().any(|finding| finding.state == state);
+    if has(State::Stuck) {
+        return Exit::No;
+    }
+    let is_blind = report.skipped.iter().any(|skipped| skipped.cause == Omission::Unreadable);
+    if is_blind || has(State::Unconfirmed) || !unread.is_empty() { Exit::Incomplete } else { Exit::Yes }
+}

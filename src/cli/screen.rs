@@ -1,0 +1,95 @@
+//! All that commands print. Text from a cluster stays text here, and colour is for terminals only.
+//! A closed pipe is no error: a fix must go on to its release whether or not anyone reads.
+
+use std::io::Write;
+
+use anstyle::AnsiColor;
+pub use anstyle::Style;
+use serde::Serialize;
+
+use super::Error;
+use crate::text::printable;
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const WARY: Style = AnsiColor::Yellow.on_default();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const COMMAND: Style = AnsiColor::Cyan.on_default();
+
+fn paint(parts: &[(Style, &str)]) -> String {
+    parts.iter().map(|(style, text)| format!("{style}{}{style:#}", printable(text))).collect()
+}
+
+/// One line, of parts that each have a style.
+pub fn styled(parts: &[(Style, &str)]) {
+    let _ = writeln!(anstream::stdout(), "{}", paint(parts));
+}
+
+pub fn line(text: &str) {
+    styled(&[(PLAIN, text)]);
+}
+
+/// An indented line with a label, or nothing if the text is empty.
+pub fn field(label: &str, style: Style, text: &str) {
+    if !text.trim().is_empty() {
+        styled(&[(DIM, &format!("  {label:<7} ")), (style, text.trim())]);
+    }
+}
+
+/// Columns as wide as their widest cell.
+pub fn table(indent: &str, rows: &[Vec<(Style, String)>]) {
+    let width = |cell: &(Style, String)| printable(&cell.1).chars().count();
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..columns)
+        .map(|column| rows.iter().filter_map(|row| row.get(column)).map(width).max().unwrap_or(0))
+        .collect();
+    for row in rows {
+        let used = row.iter().rposition(|(_, text)| !text.is_empty()).map_or(0, |last| last + 1);
+        let gaps: Vec<String> =
+            row.iter().zip(&widths).map(|(cell, widest)| " ".repeat(widest - width(cell) + 2)).collect();
+        let cells =
+            row.iter().zip(&gaps).take(used).flat_map(|((style, text), gap)| [(*style, text.as_str()), (PLAIN, gap)]);
+        let mut parts: Vec<(Style, &str)> = [(PLAIN, indent)].into_iter().chain(cells).collect();
+        parts.pop();
+        styled(&parts);
+    }
+}
+
+/// The first row of a table.
+pub fn heading(names: &[&str]) -> Vec<(Style, String)> {
+    names.iter().map(|name| (BOLD, (*name).to_owned())).collect()
+}
+
+/// Text of our own, or data that has been escaped, as it is.
+pub fn document(text: &str) {
+    let _ = writeln!(std::io::stdout(), "{}", text.trim_end_matches('\n'));
+}
+
+pub fn json(value: &impl Serialize) -> Result<(), Error> {
+    let text = serde_json::to_string_pretty(value).map_err(|error| format!("cannot write JSON: {error}"))?;
+    // JSON lets some control letters through, and they can stand only inside a string.
+    let escaped = |letter: char| match letter {
+        _ if letter != '\n' && crate::text::is_unprintable(letter) => format!("\\u{:04x}", u32::from(letter)),
+        _ => letter.into(),
+    };
+    document(&text.chars().map(escaped).collect::<String>());
+    Ok(())
+}
+
+pub fn yaml(value: &impl Serialize) -> Result<(), Error> {
+    let failed = |error: &dyn std::error::Error| format!("cannot write YAML: {error}");
+    let value = serde_json::to_value(value).map_err(|error| failed(&error))?;
+    let text = serde_saphyr::to_string(&value).map_err(|error| failed(&error))?;
+    document(&crate::text::join(text.lines().map(printable), "\n"));
+    Ok(())
+}
+
+pub fn warning(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{}", paint(&[(WARY, "warning: "), (PLAIN, text)]));
+}
+
+pub fn error(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{}", paint(&[(BAD, "error: "), (PLAIN, text)]));
+}

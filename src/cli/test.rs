@@ -1,0 +1,56 @@
+//! `test`: checks the config, and runs the tests that rules carry.
+
+use std::path::PathBuf;
+
+use super::screen::{self, BAD, GOOD, PLAIN, WARY};
+use super::{Context, Outcome};
+use crate::config::{Sources, read_rules};
+use crate::diagnose::rule_test;
+use crate::rule::Params;
+use crate::text::count;
+
+#[derive(clap::Args)]
+pub struct Test {
+    /// Rule files or folders [default: the built-in rules and the config's ruleFiles]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+impl Test {
+    pub async fn run(self, context: &Context) -> Outcome {
+        let settings = context.settings()?;
+        let mut drafts =
+            if self.paths.is_empty() { Sources::read(context.config.as_deref())?.drafts } else { Vec::new() };
+        for path in &self.paths {
+            let found = read_rules(path)?;
+            if found.is_empty() {
+                return Err(format!("{} holds no rule; a rule's file ends in .yaml", path.display()).into());
+            }
+            drafts.extend(found);
+        }
+        let (mut passed, mut failed) = (0, 0);
+        for draft in &drafts {
+            draft.compile(&Params::new())?;
+            let outcomes = rule_test::run(draft, &settings.markers).await;
+            let failures: Vec<_> =
+                outcomes.iter().filter_map(|outcome| Some((outcome, outcome.failure.as_ref()?))).collect();
+            (passed, failed) = (passed + outcomes.len() - failures.len(), failed + failures.len());
+            if failures.is_empty() {
+                let (style, word) = if outcomes.is_empty() { (WARY, "none ") } else { (GOOD, "ok   ") };
+                screen::styled(&[
+                    (style, word),
+                    (PLAIN, &format!(" {} ({})", draft.name(), count(outcomes.len(), "test"))),
+                ]);
+            }
+            for (outcome, failure) in failures {
+                screen::styled(&[
+                    (BAD, "FAIL "),
+                    (PLAIN, &format!(" {}:{}: {}: {}", draft.file, outcome.line, draft.name(), outcome.name)),
+                ]);
+                failure.lines().for_each(|line| screen::line(&format!("      {line}")));
+            }
+        }
+        screen::line(&format!("{passed} passed, {failed} failed, in {}.", count(drafts.len(), "rule")));
+        Ok((failed == 0).into())
+    }
+}

@@ -1,0 +1,101 @@
+//! `undo`: takes back the patches of an Incident, with the person's own rights.
+
+use std::rc::Rc;
+
+use jiff::Timestamp;
+
+use super::incidents::Records;
+use super::screen::{self, PLAIN, WARY};
+use super::{Context, Error, Exit, Outcome, explain, question};
+use crate::engine::{Engine, Role};
+use crate::incident::{Attempt, Incident, Phase};
+use crate::plan::{Action, Write};
+
+#[derive(clap::Args)]
+pub struct Undo {
+    /// The Incident
+    name: String,
+    /// Do not ask at the terminal
+    #[arg(short, long)]
+    yes: bool,
+    /// Show what would be restored, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Undo {
+    pub async fn run(self, context: &Context) -> Outcome {
+        let settings = context.settings()?;
+        let cluster = context.connect(&settings.config).await?;
+        let records = Records::new(context, &settings.config, &cluster.api);
+        // The old value is the one that Git has.
+        let engine = Engine::new(cluster, settings, records.namespace.clone(), Role::Person { override_git_ops: true });
+        let mut incident = Rc::unwrap_or_clone(records.one(&self.name).await?);
+        if incident.running().is_some() {
+            return Err(format!("the daemon is in the middle of a step of {}; try again when that has ended, or end it with `unwedge pause`", incident.name()).into());
+        }
+        let made: Vec<&Write> =
+            incident.status.steps.iter().flat_map(Attempt::done).map(|entry| &entry.write).rev().collect();
+        if made.is_empty() {
+            screen::line(&format!("Nothing to undo: {} has changed nothing.", incident.name()));
+            return Ok(Exit::Yes);
+        }
+        screen::line(&format!("Undoing {} on {}", incident.spec.rule, incident.spec.object));
+        let (patches, is_whole) = survey(&engine, &incident, &made).await?;
+        if self.dry_run {
+            return Ok(is_whole.into());
+        }
+        if !question::confirm("Undo this?", self.yes || !question::can_ask()).await? {
+            screen::line("Nothing was changed.");
+            return Ok(Exit::No);
+        }
+        // First, so that the daemon does not repeat the fix as soon as it sees the old state.
+        let reason = "a person undid the fix; to let the daemon act on this object again, delete this Incident";
+        incident.enter(Phase::Undone, None, reason, Timestamp::now());
+        records.store.save(&mut incident).await.map_err(|failure| match failure.status {
+            Some(409) => Error::from("the Incident changed meanwhile, so nothing was undone; try again"),
+            _ => records.explain(failure),
+        })?;
+        for patch in &patches {
+            engine.take_back(&incident, patch).await?;
+        }
+        screen::line(&format!(
+            "Undone: {} restored. The daemon will not repeat this fix.",
+            crate::text::count(patches.len(), "object")
+        ));
+        Ok(is_whole.into())
+    }
+}
+
+/// Says what becomes of each write. Gives the patches that can be taken back, and whether that is everything.
+async fn survey(engine: &Engine, incident: &Incident, made: &[&Write]) -> Result<(Vec<Write>, bool), Error> {
+    let (mut patches, mut is_whole) = (Vec::new(), true);
+    for write in made {
+        let target = write.target.seen_from(&incident.spec.object.namespace);
+        let mut keep = |why: String| {
+            screen::field("stays", WARY, &why);
+            is_whole = false;
+        };
+        if write.action().is_destructive() {
+            keep(format!("{} {target} cannot be undone", write.action()));
+        } else if write.action() == Action::MountVolume {
+            keep(format!("the helper pod is gone, but what mounting {target} did, such as a resize, cannot be undone"));
+        } else if write.action() == Action::Patch {
+            let Some(reversal) = engine.reversal(incident, write).await? else {
+                keep(format!("{target} is gone, or is another object of that name"));
+                continue;
+            };
+            for path in &reversal.changed_since {
+                keep(format!("{path} of {target} has been changed since, and keeps its new value"));
+            }
+            if !reversal.write.changes().is_empty() {
+                screen::field("restore", PLAIN, &target);
+                reversal.write.changes().iter().for_each(explain::change);
+                patches.push((*write).clone());
+            }
+        } else {
+            screen::field("", PLAIN, &format!("{} {target} left nothing to restore", write.action()));
+        }
+    }
+    Ok((patches, is_whole))
+}

@@ -1,0 +1,85 @@
+//! The permissions that a rule needs, worked out from its kinds and its actions.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use crate::object::Kind;
+use crate::plan::Action;
+use crate::rule::{Detail, Rule};
+
+/// The usual owners, which are read to see whether they are paused.
+const WORKLOADS: &[&str] =
+    &["Deployment.apps", "ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps", "Job.batch", "CronJob.batch"];
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Right {
+    pub kind: Kind,
+    /// Empty for the resource itself.
+    pub subresource: &'static str,
+    pub verb: &'static str,
+}
+
+impl Right {
+    /// As a Role names it: `pods/eviction`.
+    pub fn resource(&self) -> String {
+        format!("{}/{}", self.kind.plural(), self.subresource).trim_end_matches('/').into()
+    }
+}
+
+impl fmt::Display for Right {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} {}", self.verb, Kind::new(&self.resource(), &self.kind.group))
+    }
+}
+
+pub fn on(kind: &Kind, verbs: &[&'static str]) -> Vec<Right> {
+    verbs.iter().map(|verb| Right { kind: kind.clone(), subresource: "", verb }).collect()
+}
+
+fn on_named(kind: &str, verbs: &[&'static str]) -> Vec<Right> {
+    on(&Kind::named(kind), verbs)
+}
+
+/// What the daemon needs across the cluster, whatever its rules.
+pub fn of_daemon() -> BTreeSet<Right> {
+    let watched = ["Namespace", "CustomResourceDefinition.apiextensions.k8s.io"]
+        .map(|kind| on_named(kind, &["get", "list", "watch"]));
+    watched.into_iter().flatten().chain(on_named("Event", &["create"])).collect()
+}
+
+pub fn of_rule(rule: &Rule) -> BTreeSet<Right> {
+    let mut rights = BTreeSet::new();
+    if rule.subject.is_empty() {
+        return rights;
+    }
+    rights.extend(rule.subject.iter().flat_map(|kind| on(kind, &["get", "list", "watch"])));
+    for lookup in rule.lookups() {
+        let verbs: &[&str] = if lookup.name.is_some() { &["get"] } else { &["list"] };
+        rights.extend(lookup.kinds.iter().flat_map(|kind| on(kind, if kind.is("Secret") { &["list"] } else { verbs })));
+    }
+    rights.extend(WORKLOADS.iter().flat_map(|kind| on_named(kind, &["get"])));
+    for write in rule.writes() {
+        let own_verbs: &[&str] = match write.action {
+            Action::Patch | Action::Hold | Action::Touch => &["get", "patch"],
+            Action::Delete => &["get", "delete"],
+            Action::Evict | Action::Restart | Action::MountVolume => &["get"],
+        };
+        rights.extend(write.kinds.iter().flat_map(|kind| on(kind, own_verbs)));
+        let has_pods = |kind: &Kind| kind.is("Pod") || kind.is("Job.batch");
+        if write.action == Action::Restart || matches!(&write.detail, Detail::Edit(edit) if edit.until_pods_gone) {
+            rights.extend(on_named("Pod", &["get", "list"]).into_iter().chain(on_named("ReplicaSet.apps", &["list"])));
+        }
+        if write.action == Action::Restart || (write.action.is_destructive() && write.kinds.iter().any(has_pods)) {
+            // Removing a pod may let a Terminating claim go.
+            rights.extend(on_named("Pod", &["list"]).into_iter().chain(on_named("PersistentVolumeClaim", &["get"])));
+        }
+        match write.action {
+            Action::Evict | Action::Restart => {
+                rights.extend([Right { kind: Kind::named("Pod"), subresource: "eviction", verb: "create" }])
+            }
+            Action::MountVolume => rights.extend(on_named("Pod", &["create", "get", "delete"])),
+            _ => {}
+        }
+    }
+    rights
+}

@@ -1,0 +1,1 @@
+//! Follows the waits from an object down to its root causes.
