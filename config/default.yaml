@@ -51,6 +51,17 @@ limits:
   recordsPerNamespace: 50
   records: 500
 
+# If there are any, the daemon starts a step that is not safe only inside one. A night belongs to the day of `from`.
+#   - {days: [Mon-Thu, Sat], from: "22:00", to: "06:00", timeZone: Europe/Berlin}
+windows: []
+
+# Who hears that approval is needed, a fix healed, or it gave up. The URL stands in a file or a variable.
+#   - {format: slack, urlFile: /secrets/slack/url}
+#   - {format: json, urlEnv: HOOK_URL}
+notify: []
+# Names the cluster in those messages. The default is the API server's address.
+# clusterName: production
+
 # How long a dead leader keeps the others waiting.
 leaseDuration: 15s
 requestTimeout: 15s

@@ -27,6 +27,8 @@ mod write;
 
 mod engine;
 
+mod daemon;
+
 mod cli;
 
 fn main() -> std::process::ExitCode {

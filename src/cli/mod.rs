@@ -11,8 +11,10 @@ mod pause;
 mod question;
 mod rbac;
 mod rules;
+mod run;
 mod scan;
 mod screen;
+mod status;
 mod test;
 mod undo;
 mod why;
@@ -54,6 +56,10 @@ enum Command {
     Fix(fix::Fix),
     /// Release the helper pods and holds that a killed `fix` or a removed daemon left
     Cleanup(cleanup::Cleanup),
+    /// Run the daemon, which fixes only where a namespace has opted in
+    Run(run::Run),
+    /// Show whether the daemon leads, what its rules can do, who has opted in, and what awaits approval
+    Status,
     /// List the daemon's Incidents, or tell the story of one
     #[command(alias = "incident")]
     Incidents(incidents::List),
@@ -144,9 +150,12 @@ pub fn main() -> ExitCode {
 async fn dispatch(Arguments { command, context }: Arguments) -> Outcome {
     let formats: &[Format] = match command {
         Command::Why(_) => &[Format::Json, Format::Yaml, Format::Mermaid],
-        Command::Scan(_) | Command::Incidents(_) | Command::Rules(_) | Command::Crd | Command::Rbac(_) => {
-            &[Format::Json, Format::Yaml]
-        }
+        Command::Scan(_)
+        | Command::Status
+        | Command::Incidents(_)
+        | Command::Rules(_)
+        | Command::Crd
+        | Command::Rbac(_) => &[Format::Json, Format::Yaml],
         _ => &[],
     };
     context.accept(formats)?;
@@ -155,6 +164,8 @@ async fn dispatch(Arguments { command, context }: Arguments) -> Outcome {
         Command::Why(why) => why.run(&context).await,
         Command::Fix(fix) => fix.run(&context).await,
         Command::Cleanup(cleanup) => cleanup.run(&context).await,
+        Command::Run(run) => run.run(&context).await,
+        Command::Status => status::run(&context).await,
         Command::Incidents(list) => list.run(&context).await,
         Command::Approve(approve) => approve.run(&context).await,
         Command::Undo(undo) => undo.run(&context).await,

@@ -4,6 +4,8 @@ use std::error::Error;
 use std::path::Path;
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use http::{Method, Request, header};
 use http_body_util::BodyExt;
 use kube::config::{KubeConfigOptions, Kubeconfig};
@@ -24,6 +26,8 @@ pub struct Api {
     pub server: String,
     /// We run in a pod, with its service account.
     pub in_pod: bool,
+    /// The pod's service account, as RBAC names it.
+    pub user: Option<String>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -68,6 +72,12 @@ fn root_cause(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |error| (*error).source()).last().map_or_else(String::new, ToString::to_string)
 }
 
+/// Whom the token in this file stands for.
+fn subject_of(token_file: &str) -> Option<String> {
+    let claims = URL_SAFE_NO_PAD.decode(std::fs::read_to_string(token_file).ok()?.split('.').nth(1)?).ok()?;
+    Some(Json::parse(claims).ok()?.get("sub").text().into())
+}
+
 impl Api {
     pub async fn connect(kubeconfig: Option<&Path>, context: Option<&str>, timeout: Duration) -> Result<Self, String> {
         let read = kubeconfig.map_or_else(Kubeconfig::read, Kubeconfig::read_from);
@@ -100,9 +110,10 @@ impl Api {
             header::USER_AGENT,
             header::HeaderValue::from_static(concat!("unwedge/", env!("CARGO_PKG_VERSION"))),
         ));
+        let user = config.auth_info.token_file.as_deref().filter(|_| in_pod).and_then(subject_of);
         let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
         let client = kube::Client::try_from(config).map_err(|error| format!("cannot use the kubeconfig: {error}"))?;
-        Ok(Self { client, timeout, server, in_pod })
+        Ok(Self { client, timeout, server, in_pod, user })
     }
 
     /// The namespace of the context, or of the pod.

@@ -9,7 +9,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 use serde_saphyr::Spanned;
 
-use super::Mode;
+use super::window::Window;
+use super::{Mode, NotifyTarget};
 use crate::object::Kind;
 use crate::rule::Params;
 use crate::rule::markers::MarkerFile;
@@ -33,6 +34,9 @@ pub struct Config {
     pub markers: Vec<MarkerFile>,
     pub helper_pod: HelperPod,
     pub limits: Limits,
+    pub windows: Vec<Window>,
+    pub cluster_name: Option<String>,
+    pub notify: Vec<NotifyTarget>,
     #[serde(deserialize_with = "at_least_a_second")]
     pub lease_duration: Duration,
     #[serde(deserialize_with = "at_least_a_second")]
@@ -54,6 +58,9 @@ impl Default for Config {
             markers: Vec::new(),
             helper_pod: HelperPod::default(),
             limits: Limits::default(),
+            windows: Vec::new(),
+            cluster_name: None,
+            notify: Vec::new(),
             lease_duration: Duration::from_secs(15),
             request_timeout: Duration::from_secs(15),
         }

@@ -2,7 +2,9 @@
 
 mod file;
 mod mode;
+mod notify;
 pub mod rights;
+pub mod window;
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;
@@ -15,6 +17,7 @@ use crate::text::{self, glob, yaml};
 use file::RuleSettings;
 pub use file::{Config, HelperPod, Limits, LogFormat, PullSecret};
 pub use mode::Mode;
+pub use notify::{NotifyFormat, NotifyTarget, UrlSource};
 
 const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
@@ -57,13 +60,18 @@ impl Sources {
         if documents.len() > 1 {
             return Err(format!("{name}: a config is one YAML document; remove the `---` in it"));
         }
-        let config = documents.pop().unwrap_or_default();
+        let mut config = documents.pop().unwrap_or_default();
         let mut drafts = Vec::new();
         for (file, text) in BUILT_IN {
             drafts.extend(Draft::read_all(file, text)?);
         }
         let built_in = drafts.len();
         let folder = path.and_then(Path::parent).map_or_else(PathBuf::new, Path::to_owned);
+        for target in &mut config.notify {
+            if let UrlSource::File(path) = &mut target.url {
+                *path = folder.join(&path);
+            }
+        }
         for entry in &config.rule_files {
             let path = folder.join(entry);
             if !path.exists() {
@@ -75,11 +83,6 @@ impl Sources {
             drafts.extend(read_rules(&path)?);
         }
         Ok(Self { name, config, drafts, built_in })
-    }
-
-    /// The rules from `ruleFiles`.
-    pub fn own_drafts(&self) -> &[Draft] {
-        &self.drafts[self.built_in..]
     }
 
     pub fn compile(self) -> Result<Settings, String> {

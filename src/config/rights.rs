@@ -54,7 +54,8 @@ pub fn of_rule(rule: &Rule) -> BTreeSet<Right> {
     }
     rights.extend(rule.subject.iter().flat_map(|kind| on(kind, &["get", "list", "watch"])));
     for lookup in rule.lookups() {
-        let verbs: &[&str] = if lookup.name.is_some() { &["get"] } else { &["list"] };
+        // Without a namespace, even a lookup by name is a list.
+        let verbs: &[&str] = if lookup.name.is_some() { &["get", "list"] } else { &["list"] };
         rights.extend(lookup.kinds.iter().flat_map(|kind| on(kind, if kind.is("Secret") { &["list"] } else { verbs })));
     }
     rights.extend(WORKLOADS.iter().flat_map(|kind| on_named(kind, &["get"])));

@@ -20,6 +20,8 @@ use crate::config::{Mode, Settings};
 use crate::incident::gate::Authority;
 use crate::incident::{Incident, Switches};
 use crate::plan::Refusal;
+#[cfg(test)]
+pub use case::Reading;
 pub use case::{Case, Clock};
 pub use signals::Signals;
 

@@ -67,13 +67,10 @@ impl<'a> Turn<'a> {
             (Decision::Rest, _) => match look.observation.seen {
                 Seen::Gone | Seen::Ignored(_) => Ok(Next::Asleep),
                 Seen::Unknown(cause) if look.observation.uid.is_empty() => Err(cause),
-                Seen::Unknown(cause) if !look.observation.ripe => {
-                    tracing::debug!(rule = case.rule, object = %case.subject, %cause, "cannot tell whether it is stuck");
-                    Ok(Next::Standing { at_latest: None })
-                }
                 _ => Ok(Next::Standing { at_latest: None }),
             },
         };
+        self.name_the_grant();
         if self.incident.status.phase != phase {
             self.conclude(look.evidence.as_mut()).await;
         }
@@ -136,6 +133,15 @@ impl<'a> Turn<'a> {
         Next::After(moments.map(|moment| duration::between(now, moment)).fold(pause, Duration::min))
     }
 
+    /// For a permission that the daemon lacks.
+    fn name_the_grant(&mut self) {
+        let (rule, status) = (&self.incident.spec.rule, &mut self.incident.status);
+        let advice = format!("; in the Helm chart, set rbac.grant.{rule}=true, or add it to rbac.extraRules");
+        if status.code == Some(Code::Forbidden) && !self.engine.is_person() && !status.reason.ends_with(&advice) {
+            status.reason += &advice;
+        }
+    }
+
     /// Adds what the rule has to say about the way it ended.
     async fn conclude(&mut self, evidence: Option<&mut Evidence<'_>>) {
         if let Some(evidence) = evidence {
@@ -154,7 +160,7 @@ impl<'a> Turn<'a> {
             && let Err(cause) = self.stop_failing_rule().await
         {
             // The gate counts the failures again by itself.
-            tracing::warn!(%cause, "cannot record that a rule is stopped");
+            tracing::warn!(cause = cause.reason, "cannot record that a rule is stopped");
         }
     }
 

@@ -204,6 +204,11 @@ impl Attempt {
     }
 }
 
+impl Outcome {
+    pub const ALL: [Self; 6] =
+        [Self::Healed, Self::Mitigated, Self::Cleared, Self::Failed, Self::Refused, Self::Interrupted];
+}
+
 impl std::fmt::Display for Outcome {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.write_str(&format!("{self:?}").to_lowercase())

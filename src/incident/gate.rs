@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::record::DAY;
 use super::{Attempt, Entry, Incident, Ledger, Switches};
-use crate::config::{Config, Mode};
+use crate::config::{Config, Mode, window};
 use crate::diagnose::{Consent, MODE};
 use crate::object::ObjectRef;
 use crate::plan::held::Held;
@@ -134,6 +134,7 @@ impl Gate<'_> {
             None => None,
         };
         if is_daemon {
+            self.is_in_window(plan)?;
             ledger.has_room(&self.subject.object, self.now)?;
         }
         Ok(approval)
@@ -198,6 +199,14 @@ impl Gate<'_> {
         let refusal =
             |since| Refusal::new(Code::Paused, format!("unwedge is paused since {since}; `unwedge resume` ends that"));
         self.switches.paused_since().map_or(Ok(()), |since| Err(refusal(since)))
+    }
+
+    fn is_in_window(&self, plan: &Plan) -> Result<(), Refusal> {
+        let Some(opening) = window::closed_until(&self.config.windows, self.now).filter(|_| !plan.safe) else {
+            return Ok(());
+        };
+        let reason = format!("the step is not safe by itself, and waits for the maintenance window at {opening}");
+        Err(Refusal::new(Code::OutsideWindow, reason).until(opening))
     }
 
     fn is_not_stopped(&self, ledger: &Ledger) -> Result<(), Refusal> {

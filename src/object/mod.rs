@@ -15,6 +15,15 @@ pub use kind::Kind;
 pub use path::{Path, Segment};
 pub use reference::{ObjectRef, shell_word};
 
+const START_FAILURES: &[&str] = &[
+    "ErrImagePull",
+    "ImagePullBackOff",
+    "ErrImageNeverPull",
+    "InvalidImageName",
+    "CreateContainerConfigError",
+    "CreateContainerError",
+];
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object(Json);
 
@@ -159,6 +168,18 @@ impl Object {
         matches!(self.at("status.phase").text(), "Pending" | "")
             && !lists.iter().any(|list| self.at(list).items().iter().any(ran))
     }
+
+    /// For a Pending pod that is more than slow: `Unschedulable`, or why the kubelet cannot create a container.
+    pub fn start_failure(&self) -> Option<&str> {
+        let lists = ["status.initContainerStatuses", "status.containerStatuses"];
+        let mut containers = lists.iter().flat_map(|list| self.at(list).items()).peekable();
+        let reason = if containers.peek().is_none() && self.at("spec.nodeName").text().is_empty() {
+            Some(self.condition("PodScheduled")?.get("reason").text()).filter(|reason| *reason == "Unschedulable")
+        } else {
+            containers.map(|it| it.at("state.waiting.reason").text()).find(|reason| START_FAILURES.contains(reason))
+        };
+        reason.filter(|_| matches!(self.at("status.phase").text(), "Pending" | ""))
+    }
 }
 
 impl Deref for Object {
@@ -194,6 +215,18 @@ mod tests {
         );
         assert!(!secret.to_string().contains("hunter2"));
         assert_eq!(secret.label("owner"), Some("helm"));
+    }
+
+    #[test]
+    fn a_slow_start_is_no_failure() {
+        let failure = |status| Object::view((&json!({"status": status})).into()).start_failure().map(str::to_owned);
+        let waiting =
+            |reason| json!({"phase": "Pending", "containerStatuses": [{"state": {"waiting": {"reason": reason}}}]});
+        let unscheduled = |reason| json!({"conditions": [{"type": "PodScheduled", "reason": reason}]});
+        assert_eq!(failure(waiting("ErrImagePull")).as_deref(), Some("ErrImagePull"));
+        assert_eq!(failure(unscheduled("Unschedulable")).as_deref(), Some("Unschedulable"));
+        assert_eq!(failure(waiting("ContainerCreating")), None);
+        assert_eq!(failure(unscheduled("SchedulingGated")), None);
     }
 
     #[test]

@@ -15,6 +15,7 @@ pub enum Code {
     RuleStopped,
     Busy,
     RateLimit,
+    OutsideWindow,
     Attempts,
     GitOps,
     Held,

@@ -72,6 +72,7 @@ const METHODS: &[(&str, usize, Function)] = &[
     ("isReady", 0, on_json!(|[it]| Ok(Json::Bool(object(it)?.condition_is_true("Ready"))))),
     ("isFinished", 0, on_json!(|[it]| Ok(Json::Bool(object(it)?.is_finished())))),
     ("neverStarted", 0, on_json!(|[it]| Ok(Json::Bool(object(it)?.never_started())))),
+    ("startFailure", 0, on_json!(|[it]| Ok(object(it)?.start_failure().unwrap_or("").into()))),
     ("isKind", 1, on_json!(|[it, kind]| Ok(Json::Bool(object(it)?.is(text(&kind)?))))),
     ("owner", 1, on_json!(owner)),
     ("ownedBy", 1, on_json!(owned_by)),

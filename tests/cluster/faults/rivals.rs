@@ -59,7 +59,7 @@ fn leader_frozen_past_its_lease_writes_nothing_when_it_wakes() {
         drill.controller.sleep();
         let mut trap = drill
             .proxy
-            .trap_nth(1, |call| call.writes() && call.body["status"]["steps"][0]["writes"][0]["state"] == "sending");
+            .trap_nth(1, |call| call.writes() && call.body["status"]["steps"][0]["writes"][0]["state"] == "Sent");
         let mut leader = drill.spawn();
         let journal_entry = sprung(&mut trap).await;
         leader.freeze();

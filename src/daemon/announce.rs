@@ -1,0 +1,200 @@
+//! Tells of each change of an Incident, once: in the log, the metrics, an Event and a notification.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::sync::Notify;
+
+use super::Daemon;
+use super::message::Message;
+use super::notify::Receiver;
+use crate::config::Config;
+use crate::incident::{Incident, Outcome, Phase};
+use crate::plan::Code;
+use crate::text::duration;
+
+/// Past this many, news is dropped: telling must never hold up a fix.
+const BACKLOG: usize = 500;
+
+/// What waits to be told in one way.
+pub struct Outbox<T> {
+    items: RefCell<VecDeque<T>>,
+    filled: Notify,
+    is_sending: Cell<bool>,
+}
+
+impl<T> Default for Outbox<T> {
+    fn default() -> Self {
+        Self { items: RefCell::default(), filled: Notify::new(), is_sending: Cell::default() }
+    }
+}
+
+impl<T> Outbox<T> {
+    /// Whether there was room.
+    fn push(&self, item: T) -> bool {
+        let mut items = self.items.borrow_mut();
+        let has_room = items.len() < BACKLOG;
+        items.extend(has_room.then_some(item));
+        self.filled.notify_one();
+        has_room
+    }
+
+    async fn serve(&self, send: impl AsyncFn(T)) {
+        loop {
+            let next = self.items.borrow_mut().pop_front();
+            self.is_sending.set(next.is_some());
+            match next {
+                Some(item) => send(item).await,
+                None => self.filled.notified().await,
+            }
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        !self.is_sending.get() && self.items.borrow().is_empty()
+    }
+}
+
+/// How an Incident stood when it was last told of.
+#[derive(Clone, Default, PartialEq)]
+struct Told {
+    occurrence: u32,
+    phase: Option<Phase>,
+    code: Option<Code>,
+    plan: String,
+    last_step_ended: Option<Timestamp>,
+}
+
+impl Told {
+    fn of(incident: &Incident) -> Self {
+        let status = &incident.status;
+        Self {
+            occurrence: status.occurrence,
+            phase: status.phase,
+            code: status.code,
+            plan: status
+                .plan
+                .as_ref()
+                .filter(|_| !incident.is(Phase::Observed))
+                .map(|plan| plan.id.clone())
+                .unwrap_or_default(),
+            last_step_ended: status.steps.iter().filter_map(|attempt| attempt.ended).max(),
+        }
+    }
+}
+
+pub struct Announcer {
+    /// By Incident: what was last told, and what was last sent to the receivers.
+    told: RefCell<HashMap<String, (Told, Told)>>,
+    events: Outbox<Rc<Incident>>,
+    receivers: Vec<(Receiver, Outbox<Rc<Message>>)>,
+}
+
+impl Announcer {
+    pub fn new(config: &Config) -> Result<Self, String> {
+        let receivers = config.notify.iter().map(|settings| Ok((Receiver::new(settings)?, Outbox::default())));
+        Ok(Self {
+            told: RefCell::default(),
+            events: Outbox::default(),
+            receivers: receivers.collect::<Result<_, String>>()?,
+        })
+    }
+
+    /// The last leader has told of these.
+    pub fn take_as_told(&self, incidents: &[Rc<Incident>]) {
+        self.told.replace(incidents.iter().map(|it| (it.name().to_owned(), (Told::of(it), Told::of(it)))).collect());
+    }
+
+    pub fn keep_only(&self, exists: impl Fn(&str) -> bool) {
+        self.told.borrow_mut().retain(|name, _| exists(name));
+    }
+
+    pub async fn drained(&self) {
+        while !self.events.is_empty() || self.receivers.iter().any(|(_, outbox)| !outbox.is_empty()) {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    }
+}
+
+impl Daemon {
+    pub(super) fn announce(&self, incident: &Rc<Incident>) {
+        let (now, announcer) = (Told::of(incident), &self.announcer);
+        let mut all_told = announcer.told.borrow_mut();
+        let (told, sent) = all_told.entry(incident.name().into()).or_default();
+        let before = std::mem::replace(told, now.clone());
+        let Some(phase) = now.phase.filter(|_| before != now) else { return };
+        self.count_steps(incident, before.last_step_ended);
+        if (Told { last_step_ended: now.last_step_ended, ..before.clone() }) == now {
+            return;
+        }
+        log(incident, phase);
+        if self.lease().is_none() {
+            return;
+        }
+        // The gate would refuse these Events; not asking saves its reads.
+        let is_unwanted = now.code == Some(Code::NotOptedIn) && phase == Phase::Observed;
+        let was_unwanted = before.code == Some(Code::NotOptedIn) && phase == Phase::Cleared;
+        if !is_unwanted && !was_unwanted {
+            announcer.events.push(incident.clone());
+        }
+        // A plan that is blocked for a moment and then awaits approval again is no news.
+        if let Some(message) = Message::about(incident, &self.engine).filter(|_| *sent != now) {
+            *sent = now;
+            let message = Rc::new(message);
+            let dropped = announcer.receivers.iter().filter(|(_, outbox)| !outbox.push(message.clone()));
+            dropped.for_each(|_| self.metrics.notifications.with_label_values(&["dropped"]).inc());
+        }
+    }
+
+    fn count_steps(&self, incident: &Incident, counted_until: Option<Timestamp>) {
+        let rule = incident.spec.rule.as_str();
+        for attempt in incident.status.steps.iter().filter(|attempt| attempt.ended > counted_until) {
+            let Some((outcome, ended)) = attempt.outcome.zip(attempt.ended) else { continue };
+            self.metrics.steps.with_label_values(&[rule, &attempt.action.to_string(), &outcome.to_string()]).inc();
+            if let Some(opened) =
+                incident.status.opened.filter(|_| matches!(outcome, Outcome::Healed | Outcome::Mitigated))
+            {
+                self.metrics
+                    .time_to_heal
+                    .with_label_values(&[rule])
+                    .observe(duration::between(opened, ended).as_secs_f64());
+            }
+        }
+    }
+
+    pub(super) async fn deliver_news(&self) {
+        let events = self.announcer.events.serve(async |incident| {
+            if let Err(cause) = self.engine.publish_event(&incident).await {
+                tracing::warn!(incident = incident.name(), cause = cause.reason, "cannot write an Event");
+            }
+        });
+        let notifications = self.announcer.receivers.iter().map(|(receiver, outbox)| {
+            outbox.serve(async move |message| {
+                let sent = receiver.send(&message).await;
+                self.metrics.notifications.with_label_values(&[if sent.is_ok() { "sent" } else { "failed" }]).inc();
+                if let Err(cause) = sent {
+                    tracing::warn!(incident = message.incident, cause, "cannot notify");
+                }
+            })
+        });
+        tokio::join!(events, futures::future::join_all(notifications));
+    }
+}
+
+fn log(incident: &Incident, phase: Phase) {
+    let (spec, status) = (&incident.spec, &incident.status);
+    let (rule, object, name) = (spec.rule.as_str(), spec.object.to_string(), incident.name());
+    let (code, reason) = (status.code.map(|code| code.to_string()), status.reason.as_str());
+    let plan = status
+        .plan
+        .as_ref()
+        .filter(|_| status.code.is_some() && phase != Phase::GaveUp)
+        .map(|plan| plan.summary.as_str());
+    match phase {
+        Phase::GaveUp | Phase::Blocked => tracing::warn!(rule, object, code, reason, plan, incident = name, "{phase}"),
+        _ => tracing::info!(rule, object, code, reason, plan, incident = name, "{phase}"),
+    }
+}

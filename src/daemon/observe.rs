@@ -1,0 +1,161 @@
+//! What the watches' news means for the queue. An object is tested once, and dropped.
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use jiff::Timestamp;
+
+use super::Daemon;
+use super::queue::{Key, Queue};
+use super::watches::CRD;
+use crate::cluster::watch::Change;
+use crate::diagnose::Consent;
+use crate::incident::{Incident, Phase, Switches};
+use crate::object::{Kind, Object};
+use crate::text::glob;
+
+impl Daemon {
+    pub(super) fn observe(&self, kind: &Kind, change: Change) {
+        match change {
+            Change::Listing => self.queue.borrow_mut().begin_list(kind),
+            Change::Seen(object) => self.observe_object(kind, &object, true),
+            Change::Gone(object) => self.observe_object(kind, &object, false),
+            Change::Listed => {
+                self.edit_queue(|queue| queue.unlisted(kind).iter().for_each(|key| self.clear(queue, key)))
+            }
+            Change::Up | Change::Down(_) => {}
+        }
+    }
+
+    fn observe_object(&self, kind: &Kind, object: &Object, exists: bool) {
+        let settings = &self.engine.settings;
+        if kind.is("Namespace") {
+            self.observe_consent(object, exists);
+        } else if kind.is(CRD) && self.is_of_interest(object) {
+            self.watches.kinds_changed.notify_one();
+        }
+        let place = if kind.is("Namespace") { object.name() } else { object.namespace() };
+        if !place.is_empty() && !glob::any_matches(&settings.config.namespaces, place) {
+            return;
+        }
+        let (subject, now) = (object.reference(), Instant::now());
+        for rule in settings.finding_rules().filter(|rule| rule.subject.contains(kind)) {
+            if exists && rule.suspects(object, Timestamp::now()) {
+                self.edit_queue(|queue| {
+                    let slot = queue.slot(&rule.name, &subject, rule.patience);
+                    if let Some(Ok(value)) =
+                        rule.track.as_ref().map(|track| rule.scope(object, Timestamp::now()).evaluate(track, None))
+                    {
+                        slot.case.history.note(&value, now);
+                    }
+                    slot.suspected(object.version(), now);
+                });
+            } else {
+                self.clear(&mut self.queue.borrow_mut(), &Key::new(&rule.name, &subject));
+            }
+        }
+    }
+
+    /// Whether a rule names a kind of this CRD's group.
+    fn is_of_interest(&self, crd: &Object) -> bool {
+        let group = crd.name().split_once('.').map_or("", |(_, group)| group);
+        let mut rules = self.engine.settings.finding_rules();
+        rules.any(|rule| {
+            rule.subject.iter().chain(rule.lookups().flat_map(|lookup| &lookup.kinds)).any(|kind| kind.group == group)
+        })
+    }
+
+    fn clear(&self, queue: &mut Queue, key: &Key) {
+        let Some(slot) = queue.get(key) else { return };
+        slot.cleared(Instant::now());
+        if !self.incident_is(slot, Incident::is_open) {
+            queue.forget(key);
+        }
+        self.queue_changed.notify_one();
+    }
+
+    fn observe_consent(&self, namespace: &Object, exists: bool) {
+        let name = namespace.name();
+        let consent =
+            Some(Consent::of_namespace(namespace)).filter(|consent| exists && *consent != Consent::unstated(name));
+        let mut consents = self.consents.borrow_mut();
+        if consents.get(name) == consent.as_ref() {
+            return;
+        }
+        match consent {
+            None => drop(consents.remove(name)),
+            Some(consent) => {
+                consent.problem.iter().for_each(|cause| tracing::warn!(cause, "an annotation is not understood"));
+                consents.insert(name.into(), consent);
+            }
+        }
+        let has_a_say = |incident: &Incident| {
+            let mut parties =
+                incident.status.plan.iter().flat_map(|plan| &plan.writes).flat_map(|write| write.parties());
+            incident.is_open() && parties.any(|party| party.namespace == name)
+        };
+        self.edit_queue(|queue| {
+            let concerned = queue.iter_mut().filter(|(key, slot)| {
+                slot.has_been_looked_at() && (key.namespace == name || self.incident_is(slot, has_a_say))
+            });
+            concerned.for_each(|(_, slot)| slot.wake(Instant::now()));
+        });
+    }
+
+    pub(super) fn observe_switches(&self, change: Change) {
+        let switches = match change {
+            Change::Seen(config_map) => Switches::read(Some(&config_map)),
+            Change::Gone(_) | Change::Listing => Switches::default(),
+            Change::Listed | Change::Up | Change::Down(_) => return,
+        };
+        if self.switches.replace(switches.clone()) != switches {
+            let is_held_by_them = |incident: &Incident| {
+                incident.is_open() && !incident.is(Phase::Observed) && !incident.is(Phase::GaveUp)
+            };
+            self.engine
+                .incidents
+                .all()
+                .iter()
+                .filter(|incident| is_held_by_them(incident))
+                .for_each(|incident| self.wake_for(incident));
+        }
+    }
+
+    /// Our own writes come back here too; only a person's wake the case.
+    pub(super) fn observe_incident(&self, change: Change, unlisted: &mut BTreeSet<String>) {
+        let incidents = &self.engine.incidents;
+        let doubt = |name: &str| {
+            let Some(known) = incidents.known(name) else { return };
+            if self.may_act() {
+                // The news may be older than our last write.
+                incidents.doubt(name);
+                self.wake_for(&known);
+            } else {
+                incidents.note_deleted(name);
+            }
+        };
+        match change {
+            Change::Listing => *unlisted = incidents.all().iter().map(|incident| incident.name().to_owned()).collect(),
+            Change::Listed => std::mem::take(unlisted).iter().for_each(|name| doubt(name)),
+            Change::Gone(object) => doubt(object.name()),
+            Change::Seen(object) => {
+                unlisted.remove(object.name());
+                let word = || incidents.known(object.name()).map(|it| (it.spec.approval.clone(), it.is(Phase::Undone)));
+                let before = word().unwrap_or_default();
+                if let Err(failure) = incidents.note(&object) {
+                    tracing::warn!(cause = failure.message, "passing over an Incident");
+                }
+                if word().unwrap_or_default() != before {
+                    incidents.known(object.name()).iter().for_each(|incident| self.wake_for(incident));
+                }
+            }
+            Change::Up | Change::Down(_) => {}
+        }
+    }
+
+    pub(super) fn wake_for(&self, incident: &Incident) {
+        let spec = &incident.spec;
+        let patience = self.engine.settings.finding_rule(&spec.rule).map(|rule| rule.patience).unwrap_or_default();
+        self.edit_queue(|queue| queue.slot(&spec.rule, &spec.object, patience).wake(Instant::now()));
+    }
+}

@@ -1,0 +1,279 @@
+//! The suspects, and when each is next looked at. No I/O; the time is an argument.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use crate::engine::{Case, Clock, Next};
+use crate::object::{Kind, ObjectRef};
+
+/// An object that is suspect for less than this, or a tenth of `for`, costs no request.
+const FIRST_LOOK: Duration = Duration::from_secs(5);
+const SLOWEST: Duration = Duration::from_secs(600);
+/// Between the looks at a subject that keeps changing.
+const SHORTEST_GAP: Duration = Duration::from_millis(200);
+const LONGEST_GAP: Duration = Duration::from_secs(15);
+const LONGEST_RETRY: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub kind: Kind,
+    pub namespace: String,
+    pub name: String,
+    pub rule: String,
+}
+
+impl Key {
+    pub fn new(rule: &str, subject: &ObjectRef) -> Self {
+        let (kind, namespace, name) = subject.place();
+        Self { kind, namespace, name, rule: rule.into() }
+    }
+}
+
+pub struct Slot {
+    pub case: Case,
+    pub incident_name: String,
+    /// The rule's `for`.
+    patience: Duration,
+    /// By the watch's last word.
+    pub is_suspect: bool,
+    /// The resourceVersion that the watch last showed.
+    version: String,
+    in_last_list: bool,
+    due: Option<Instant>,
+    last_look: Option<Instant>,
+    /// While a turn is under way: whether the watch has shown the subject well meanwhile.
+    in_turn: Option<bool>,
+    /// Since when it has waited for a running step to end.
+    pub queued_since: Option<Instant>,
+    pause: Duration,
+    gap: Duration,
+    retry: Duration,
+}
+
+impl Slot {
+    pub fn wake(&mut self, now: Instant) {
+        self.wake_at(now);
+        self.pause = Duration::ZERO;
+    }
+
+    fn wake_at(&mut self, time: Instant) {
+        self.due = Some(self.due.map_or(time, |due| due.min(time)));
+    }
+
+    pub fn has_been_looked_at(&self) -> bool {
+        self.last_look.is_some()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.in_turn.is_none() && self.due.is_none()
+    }
+
+    /// Stuck at every look for the length of `for`.
+    pub fn is_ripe(&self) -> bool {
+        self.case.clock.ripe_at(self.patience).is_some_and(|ripe| Some(ripe) <= self.last_look)
+    }
+
+    /// The watch shows it as a suspect.
+    pub fn suspected(&mut self, version: &str, now: Instant) {
+        self.in_last_list = true;
+        if self.is_suspect && self.version == version {
+            return;
+        }
+        self.version = version.into();
+        let was_suspect = std::mem::replace(&mut self.is_suspect, true);
+        match self.last_look {
+            None if was_suspect => {}
+            None => self.begin_anew(now),
+            Some(last) => {
+                if now > last + LONGEST_GAP * 2 {
+                    self.gap = SHORTEST_GAP;
+                }
+                if self.due.is_none_or(|due| due > now.max(last + self.gap)) {
+                    self.due = Some(now.max(last + self.gap));
+                    self.gap = (self.gap * 2).min(LONGEST_GAP);
+                }
+            }
+        }
+    }
+
+    /// The watch shows it well, or gone.
+    pub fn cleared(&mut self, now: Instant) {
+        self.is_suspect = false;
+        self.case.clock = Clock::default();
+        self.in_turn = self.in_turn.map(|_| true);
+        self.wake_at(self.last_look.map_or(now, |last| now.max(last + SHORTEST_GAP)));
+    }
+
+    /// What was seen before a break in our looks proves nothing about `for`.
+    pub fn begin_anew(&mut self, now: Instant) {
+        self.case.clock = if self.is_suspect { Clock::started(now) } else { Clock::default() };
+        self.in_turn = self.in_turn.map(|_| true);
+        (self.pause, self.queued_since) = (Duration::ZERO, None);
+        self.wake_at(now + (self.patience / 10).min(FIRST_LOOK));
+    }
+
+    fn start_turn(&mut self, now: Instant) -> Case {
+        (self.due, self.last_look, self.in_turn) = (None, Some(now), Some(false));
+        self.case.clone()
+    }
+
+    /// `next` is `None` after a turn that failed.
+    pub fn end_turn(&mut self, clock: Clock, next: Option<Next>, now: Instant) {
+        if self.in_turn.take() == Some(false) {
+            if clock.ripe_at(self.patience) != self.case.clock.ripe_at(self.patience) {
+                self.pause = Duration::ZERO;
+            }
+            self.case.clock = clock;
+        }
+        self.queued_since = (next == Some(Next::Turn)).then(|| self.queued_since.unwrap_or(now));
+        self.retry = if next.is_none() { (self.retry * 2).clamp(SHORTEST_GAP, LONGEST_RETRY) } else { Duration::ZERO };
+        let wait = match next {
+            None => self.retry,
+            Some(Next::Now) => Duration::ZERO,
+            Some(Next::After(wait)) => wait,
+            Some(Next::Asleep) => return,
+            Some(Next::Turn) => SLOWEST,
+            Some(Next::Standing { at_latest }) => {
+                self.pause = (self.pause * 2).max(self.patience / 4).clamp(Duration::from_secs(1), SLOWEST);
+                // Else a crowd behind a limit would all look each time that one step leaves its window.
+                at_latest.map_or(self.pause, |wait| wait.clamp(self.pause / 8, self.pause))
+            }
+        };
+        if matches!(next, Some(Next::Now | Next::After(_))) {
+            (self.pause, self.gap) = (Duration::ZERO, SHORTEST_GAP);
+        }
+        self.wake_at(now + wait);
+        if let Some(ripe) = self.case.clock.ripe_at(self.patience).filter(|_| !self.is_ripe()) {
+            self.wake_at(ripe);
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Queue(BTreeMap<Key, Slot>);
+
+impl Queue {
+    pub fn slot(&mut self, rule: &str, subject: &ObjectRef, patience: Duration) -> &mut Slot {
+        self.0.entry(Key::new(rule, subject)).or_insert_with(|| {
+            let case = Case::new(rule, subject);
+            Slot {
+                incident_name: case.incident_name(),
+                case,
+                patience,
+                is_suspect: false,
+                version: String::new(),
+                in_last_list: false,
+                due: None,
+                last_look: None,
+                in_turn: None,
+                queued_since: None,
+                pause: Duration::ZERO,
+                gap: SHORTEST_GAP,
+                retry: Duration::ZERO,
+            }
+        })
+    }
+
+    pub fn get(&mut self, key: &Key) -> Option<&mut Slot> {
+        self.0.get_mut(key)
+    }
+
+    /// Unless a turn is under way, or the last one failed and may have left a record.
+    pub fn forget(&mut self, key: &Key) {
+        if self.0.get(key).is_some_and(|slot| slot.in_turn.is_none() && slot.retry.is_zero()) {
+            self.0.remove(key);
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Key, &Slot)> {
+        self.0.iter()
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&Key, &mut Slot)> {
+        self.0.iter_mut()
+    }
+
+    pub fn begin_list(&mut self, kind: &Kind) {
+        self.0.iter_mut().filter(|(key, _)| key.kind == *kind).for_each(|(_, slot)| slot.in_last_list = false);
+    }
+
+    /// Those that the list did not show as suspects. A list tells of no deletion.
+    pub fn unlisted(&self, kind: &Kind) -> Vec<Key> {
+        self.0
+            .iter()
+            .filter(|(key, slot)| key.kind == *kind && !slot.in_last_list)
+            .map(|(key, _)| key.clone())
+            .collect()
+    }
+
+    /// Starts up to `room` turns that are due, the longest overdue first, and every due one that is `urgent`.
+    pub fn take_due(&mut self, now: Instant, room: usize, urgent: impl Fn(&Slot) -> bool) -> Vec<(Key, Case)> {
+        let mut due: Vec<_> = self
+            .0
+            .iter_mut()
+            .filter(|(_, slot)| slot.in_turn.is_none() && slot.due.is_some_and(|due| due <= now))
+            .collect();
+        due.sort_by_key(|(_, slot)| slot.due);
+        let chosen = due.into_iter().enumerate().filter(|(place, (_, slot))| *place < room || urgent(slot));
+        chosen.map(|(_, (key, slot))| (key.clone(), slot.start_turn(now))).collect()
+    }
+
+    /// When the next turn falls due after `now`.
+    pub fn next_due(&self, now: Instant) -> Option<Instant> {
+        self.0.values().filter(|slot| slot.in_turn.is_none()).filter_map(|slot| slot.due).filter(|due| *due > now).min()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::Reading;
+
+    const FOR: Duration = Duration::from_secs(120);
+
+    /// The seconds at which an always stuck subject is looked at, with the watch reporting a change at each of `changes`.
+    fn looks(seconds: u64, changes: impl Fn(u64) -> bool) -> Vec<u64> {
+        let (start, subject) = (Instant::now(), ObjectRef::core("Pod", "a", "b"));
+        let (mut queue, mut looks) = (Queue::default(), Vec::new());
+        for second in 0..seconds {
+            let now = start + Duration::from_secs(second);
+            if second == 0 || changes(second) {
+                queue.slot("r", &subject, FOR).suspected(&second.to_string(), now);
+            }
+            for (key, mut case) in queue.take_due(now, 1, |_| false) {
+                looks.push(second);
+                case.clock.note(Some(Reading { stuck: true, uid: "u".into(), progress: String::new() }), now);
+                queue.get(&key).unwrap().end_turn(case.clock, Some(Next::Standing { at_latest: None }), now);
+            }
+        }
+        looks
+    }
+
+    #[test]
+    fn a_standing_suspect_is_seen_as_for_ends_and_then_once_in_ten_minutes() {
+        assert_eq!(looks(2700, |_| false), [5, 35, 95, 120, 360, 840, 1440, 2040, 2640]);
+    }
+
+    #[test]
+    fn a_change_wakes_it_at_once() {
+        assert!(looks(1000, |second| second == 900).contains(&900));
+    }
+
+    #[test]
+    fn a_subject_that_never_stops_changing_is_paced() {
+        let looks = looks(600, |_| true);
+        assert!(looks.contains(&120) && looks.len() < 50, "{looks:?}");
+    }
+
+    #[test]
+    fn a_look_that_began_before_the_subject_recovered_does_not_count() {
+        let (now, subject, mut queue) = (Instant::now(), ObjectRef::core("Pod", "a", "b"), Queue::default());
+        queue.slot("r", &subject, FOR).suspected("1", now);
+        let (key, mut case) = queue.take_due(now + FOR, 1, |_| false).remove(0);
+        case.clock.note(Some(Reading { stuck: true, uid: "u".into(), progress: String::new() }), now + FOR);
+        let slot = queue.get(&key).unwrap();
+        slot.cleared(now + FOR);
+        slot.end_turn(case.clock, Some(Next::Now), now + FOR);
+        assert_eq!(slot.case.clock.ripe_at(FOR), None);
+    }
+}

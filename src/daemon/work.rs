@@ -1,0 +1,104 @@
+//! Gives the cases their turns.
+
+use std::panic::AssertUnwindSafe;
+use std::time::{Duration, Instant};
+
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+
+use super::Daemon;
+use super::queue::{Key, Slot};
+use crate::engine::{Case, Next};
+use crate::incident::{Incident, Ledger};
+use crate::plan::{Code, Refusal};
+
+/// Looks that run together share their lists. A step under way never waits for one of these places.
+const TURNS_AT_ONCE: usize = 32;
+
+impl Daemon {
+    pub(super) async fn work(&self) {
+        let mut turns = FuturesUnordered::new();
+        loop {
+            let now = Instant::now();
+            let mut next_due = None;
+            if self.may_act() {
+                let room = TURNS_AT_ONCE.saturating_sub(turns.len());
+                let mut queue = self.queue.borrow_mut();
+                let due = queue.take_due(now, room, |slot| self.incident_is(slot, |it| it.running().is_some()));
+                turns.extend(due.into_iter().map(|(key, case)| self.turn(key, case)));
+                next_due = queue.next_due(now);
+            }
+            self.turns_under_way.set(turns.len());
+            tokio::select! {
+                Some(()) = turns.next() => {}
+                () = self.queue_changed.notified() => {}
+                () = tokio::time::sleep_until(next_due.unwrap_or(now + Duration::from_secs(3600)).into()) => {}
+            }
+        }
+    }
+
+    pub(super) fn incident_is(&self, slot: &Slot, test: impl FnOnce(&Incident) -> bool) -> bool {
+        self.engine.incidents.known(&slot.incident_name).is_some_and(|incident| test(&incident))
+    }
+
+    async fn turn(&self, key: Key, mut case: Case) {
+        // One odd object must not take the others' fixes and releases down with it.
+        let played = AssertUnwindSafe(self.engine.turn(&mut case)).catch_unwind().await;
+        let next = played.unwrap_or_else(|_| Err(Refusal::unknown("unwedge has a bug; please report it")));
+        let (rule, object) = (key.rule.as_str(), case.subject.to_string());
+        match &next {
+            Ok(next) => tracing::debug!(rule, object, ?next, "looked"),
+            Err(cause) => tracing::warn!(rule, object, cause = cause.reason, "will try again"),
+        }
+        let incident = self.engine.incidents.known(&case.incident_name());
+        let is_unknown = |incident: &Incident| incident.is_open() && incident.status.code == Some(Code::Unknown);
+        if next.is_err() || case.clock.says_stuck() == Some(false) || incident.as_deref().is_some_and(is_unknown) {
+            self.metrics.rule_errors.with_label_values(&[rule]).inc();
+        }
+        if let Some(incident) = incident.as_ref().filter(|_| next.is_ok()) {
+            self.announce(incident);
+        }
+
+        let mut queue = self.queue.borrow_mut();
+        let Some(slot) = queue.get(&key) else { return };
+        let is_over = !slot.is_suspect && next != Ok(Next::Now) && !incident.is_some_and(|incident| incident.is_open());
+        slot.end_turn(case.clock, next.ok(), Instant::now());
+        if is_over {
+            queue.forget(&key);
+        }
+        drop(queue);
+        self.call_the_next();
+    }
+
+    /// Of the cases that wait for a running step to end, wakes one from the namespace that has waited longest.
+    fn call_the_next(&self) {
+        let mut queue = self.queue.borrow_mut();
+        let waiting: Vec<_> = queue.iter_mut().filter(|(_, slot)| slot.queued_since.is_some()).collect();
+        if waiting.is_empty() {
+            return;
+        }
+        let all = self.engine.incidents.all();
+        let ledger = Ledger::new(all.iter().map(AsRef::as_ref), &self.engine.settings.config.limits);
+        let eligible = waiting.into_iter().filter(|(key, _)| ledger.has_slot(&key.namespace).is_ok());
+        if let Some((_, slot)) =
+            eligible.min_by_key(|(key, slot)| (ledger.last_turn(&key.namespace), slot.queued_since))
+        {
+            slot.queued_since = None;
+            slot.wake(Instant::now());
+        }
+    }
+
+    /// Ends once nothing that we put in place is left.
+    pub(super) async fn release_all(&self) {
+        self.engine.stop("the daemon was stopped");
+        let is_at_work = |slot: &Slot| self.incident_is(slot, |incident| incident.running().is_some());
+        self.edit_queue(|queue| {
+            queue.iter_mut().filter(|(_, slot)| is_at_work(slot)).for_each(|(_, slot)| slot.wake(Instant::now()))
+        });
+        let is_owed =
+            || self.may_act() && self.queue.borrow().iter().any(|(_, slot)| !slot.is_idle() && is_at_work(slot));
+        while self.turns_under_way.get() > 0 || is_owed() {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    }
+}
