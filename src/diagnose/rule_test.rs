@@ -72,7 +72,7 @@ async fn check(draft: &Draft, test: &Test, objects: &[Value], markers: &Markers)
     for value in objects {
         let object = Object::new(value.into()).filter(|object| !object.get("apiVersion").is_null());
         let object = object.ok_or_else(|| format!("{} needs apiVersion, kind and metadata.name", label(value)))?;
-        subject = subject.or_else(|| rule.subject.contains(&object.kind()).then(|| object.clone()));
+        subject = subject.or_else(|| rule.is_about(&object.kind()).then(|| object.clone()));
         snapshot.insert(object);
     }
     let subject = subject.ok_or_else(|| format!("none of its objects is a {}", text::join(&rule.subject, " or ")))?;

@@ -5,7 +5,7 @@ use std::future::ready;
 
 use futures::future::LocalBoxFuture;
 
-use super::{Query, Reach, Source, Visit};
+use super::{Kinds, Query, Reach, Source, Visit};
 use crate::object::{Kind, Object};
 use crate::plan::Refusal;
 
@@ -83,5 +83,10 @@ impl Source for Snapshot {
 
     fn presence<'a>(&'a self, kind: &'a Kind) -> LocalBoxFuture<'a, Result<Option<Reach>, Refusal>> {
         Box::pin(ready(Ok(self.kinds.get(kind).map(reach))))
+    }
+
+    fn kinds(&self) -> LocalBoxFuture<'_, Kinds> {
+        let served = self.kinds.iter().map(|(kind, objects)| (kind.clone(), reach(objects))).collect();
+        Box::pin(ready(Kinds { served, unread: Vec::new() }))
     }
 }

@@ -1,19 +1,42 @@
-//! Files, as people save them, as a `Source`.
+//! Files, as people save them, as a `Source`. `docs/files.md` lists the shapes and the limits.
+//!
+//! Every input streams past once: `unpack` finds the texts, `split` cuts them into objects, `intake` judges each,
+//! and `store` remembers where it lies. An object is parsed only when something asks for it.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+mod head;
+mod intake;
+mod json;
+mod pack;
+mod paste;
+mod split;
+mod store;
+#[cfg(test)]
+mod tests;
+mod unpack;
+mod window;
+mod yaml;
+mod yaml_parse;
+mod yaml_skim;
+
+use std::future::ready;
+use std::path::PathBuf;
 
 use futures::future::LocalBoxFuture;
 use jiff::Timestamp;
 
-use crate::diagnose::{Query, Reach, Snapshot, Source, Visit};
-use crate::object::{self, Json, Kind, Object};
+use crate::diagnose::{Kinds, Query, Reach, Source, Visit};
+use crate::object::Kind;
 use crate::plan::Refusal;
 use crate::text;
 
+/// Of one object or one line. etcd stores 1.5 MiB at most, which indentation can swell several times.
+const LARGEST: usize = 16 << 20;
+/// serde_json's own limit. The schemas in large CRDs reach about 40.
+const DEEPEST: usize = 127;
+
 #[derive(Default)]
 pub struct Dump {
-    objects: Snapshot,
+    store: store::Store,
     /// When it was taken: its newest status or creation timestamp.
     pub taken: Option<Timestamp>,
     /// One "file:line: cause" for each input that was broken or refused.
@@ -26,61 +49,53 @@ impl Dump {
     /// "-" is standard input.
     pub fn read(paths: &[PathBuf]) -> Result<Dump, String> {
         let mut dump = Self::default();
-        for path in paths {
-            let files = if path == Path::new("-") {
-                vec![path.clone()]
-            } else {
-                text::file::below(path, &["yaml", "yml", "json"])?
-            };
-            for file in files {
-                match documents(&file) {
-                    Ok(documents) => {
-                        let held = documents.iter().filter(|document| dump.add(document)).count();
-                        dump.files += usize::from(held > 0);
-                    }
-                    Err(cause) => dump.unread.push(cause),
-                }
-            }
-        }
-        if dump.files == 0 {
-            dump.unread.push("the input holds no Kubernetes objects; save them with `kubectl get -o yaml`".into());
-            return Err(dump.unread.join("\n"));
-        }
-        Ok(dump)
+        paths.iter().try_for_each(|path| unpack::path(&mut dump, path))?;
+        dump.sealed()
     }
 
-    /// Whether it was an object or a list.
-    fn add(&mut self, document: &Json) -> bool {
-        if let Json::List(_) = document.get("items") {
-            document.get("items").items().iter().for_each(|item| _ = self.add(item));
-            return true;
+    fn sealed(mut self) -> Result<Dump, String> {
+        self.store.seal();
+        match (self.files, self.unread.as_slice()) {
+            (0, []) => Err("the input holds no Kubernetes objects; save them with `kubectl get KINDS -o yaml`".into()),
+            (0, unread) => Err(unread.join("\n")),
+            _ => Ok(self),
         }
-        let Some(object) = Object::new(document.clone()) else { return false };
-        let changes = object.at("status.conditions").items().iter().map(|it| it.get("lastTransitionTime"));
-        let times = changes.chain([object.at("metadata.creationTimestamp")]).filter_map(object::timestamp);
-        self.taken = self.taken.max(times.max());
-        self.objects.insert(object);
-        true
     }
-}
 
-fn documents(file: &Path) -> Result<Vec<Json>, String> {
-    let content = if file == Path::new("-") {
-        let mut bytes = Vec::new();
-        std::io::stdin().read_to_end(&mut bytes).map_err(|error| format!("stdin: {error}"))?;
-        text::file::decode(bytes)?
-    } else {
-        text::file::read(file)?
-    };
-    text::yaml::documents(&file.display().to_string(), &content)
+    /// The names in an archive are as foreign as text from a cluster.
+    fn refuse(&mut self, place: &str, cause: impl std::fmt::Display) {
+        self.unread.push(text::printable(&format!("{place}: {cause}")));
+    }
 }
 
 impl Source for Dump {
     fn read<'a>(&'a self, query: &'a Query, visit: Visit<'a>) -> LocalBoxFuture<'a, Result<(), Refusal>> {
-        self.objects.read(query, visit)
+        Box::pin(ready(self.store.visit(query, visit)))
     }
 
     fn presence<'a>(&'a self, kind: &'a Kind) -> LocalBoxFuture<'a, Result<Option<Reach>, Refusal>> {
-        self.objects.presence(kind)
+        Box::pin(ready(Ok(self.store.reach(kind))))
+    }
+
+    fn kinds(&self) -> LocalBoxFuture<'_, Kinds> {
+        let served = self.store.kinds().filter_map(|kind| Some((kind.clone(), self.store.reach(kind)?))).collect();
+        Box::pin(ready(Kinds { served, unread: Vec::new() }))
+    }
+}
+
+/// Why a part of a text was not read. It never quotes the text, which may be a Secret's.
+#[derive(Debug)]
+struct Fault {
+    line: u64,
+    cause: String,
+}
+
+impl Fault {
+    fn new(line: u64, cause: impl Into<String>) -> Self {
+        Self { line, cause: cause.into() }
+    }
+
+    fn too_deep(line: u64) -> Self {
+        Self::new(line, format!("it is nested more than {DEEPEST} levels deep, which is the limit"))
     }
 }

@@ -13,12 +13,16 @@ pub fn documents<T: DeserializeOwned>(file: &str, text: &str) -> Result<Vec<T>, 
 
 /// "file:line: cause".
 pub fn describe(file: &str, error: &serde_saphyr::Error) -> String {
-    let cause = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
-    let cause = super::shorten(cause.rsplit_once(" at line ").map_or(&cause, |(cause, _)| cause), 600);
+    let cause = cause(error);
     match error.location() {
         Some(place) => format!("{file}:{}: {cause}", place.line()),
         None => format!("{file}: {cause}"),
     }
+}
+
+pub fn cause(error: &serde_saphyr::Error) -> String {
+    let cause = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
+    super::shorten(cause.rsplit_once(" at line ").map_or(&cause, |(cause, _)| cause), 600)
 }
 
 /// Reads any scalar as text and parses it inside the visitor, where an error still gets its line.
