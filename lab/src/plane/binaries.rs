@@ -12,25 +12,27 @@ pub type Binaries = HashMap<&'static str, PathBuf>;
 
 /// Without a `version`, any that the user has will do.
 pub fn find(version: Option<&str>) -> Result<Binaries, String> {
-    let path: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     let mut folders: Vec<PathBuf> = env::var_os("KUBEBUILDER_ASSETS").map(PathBuf::from).into_iter().collect();
-    folders.extend(path.clone());
+    folders.extend(path());
     if let Some(found) = search(&folders, version) {
         return Ok(found);
     }
 
     let version = version.unwrap_or(DEFAULT_VERSION);
-    let prefix = cache()?.join("k8s-lab").join(version);
+    let prefix = cache()?.join(version);
     let installed = || search(&[prefix.join("bin")], None);
     if let Some(found) = installed() {
         return Ok(found);
     }
-    let installer = ["micromamba", "mamba", "conda"].iter().find_map(|name| candidates(&path, name).next());
-    let installer = installer.ok_or(format!(
+    super::announce(&format!("installing Kubernetes {version} from conda-forge into {}", prefix.display()));
+    let packages = [&format!("kubernetes-server={version}"), &format!("kubernetes-client={version}"), "etcd"];
+    let succeeded = from_conda_forge(&prefix, &packages).ok_or(format!(
         "install micromamba, or put etcd and Kubernetes {version}'s kubectl, {} on PATH or in KUBEBUILDER_ASSETS",
         SERVERS.join(", ")
     ))?;
-    install(&installer, &prefix, version)?;
+    if !succeeded {
+        return Err(format!("could not install Kubernetes {version}; choose another version with K8S"));
+    }
     installed().ok_or(format!("{} is incomplete; remove it and try again", prefix.display()))
 }
 
@@ -65,26 +67,29 @@ fn names_version(banner: &str, version: &str) -> bool {
     rest.is_some_and(|(_, rest)| !rest.starts_with(|next: char| next.is_ascii_digit()))
 }
 
-fn cache() -> Result<PathBuf, String> {
-    let chosen = env::var_os("XDG_CACHE_HOME").filter(|it| !it.is_empty()).map(PathBuf::from);
-    chosen.or_else(|| Some(env::home_dir()?.join(".cache"))).ok_or("set HOME or XDG_CACHE_HOME".into())
+fn path() -> Vec<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect()
 }
 
-fn install(installer: &Path, prefix: &Path, version: &str) -> Result<(), String> {
-    super::announce(&format!("installing Kubernetes {version} from conda-forge into {}", prefix.display()));
-    let status = Command::new(installer)
+pub fn on_path(program: &str) -> Option<PathBuf> {
+    candidates(&path(), program).next()
+}
+
+pub fn cache() -> Result<PathBuf, String> {
+    let chosen = env::var_os("XDG_CACHE_HOME").filter(|it| !it.is_empty()).map(PathBuf::from);
+    let cache = chosen.or_else(|| Some(env::home_dir()?.join(".cache"))).ok_or("set HOME or XDG_CACHE_HOME")?;
+    Ok(cache.join("k8s-lab"))
+}
+
+/// Whether it succeeded; `None` where there is nothing to install with.
+pub fn from_conda_forge(prefix: &Path, packages: &[&str]) -> Option<bool> {
+    let status = Command::new(["micromamba", "mamba", "conda"].into_iter().find_map(on_path)?)
         .args(["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"])
         .arg(prefix)
-        .args([&format!("kubernetes-server={version}"), &format!("kubernetes-client={version}"), "etcd"])
+        .args(packages)
         .stdout(std::io::stderr())
         .status();
-    match status {
-        Ok(status) if status.success() => Ok(()),
-        _ => Err(format!(
-            "{} could not install Kubernetes {version}; choose another version with K8S",
-            installer.display()
-        )),
-    }
+    Some(status.is_ok_and(|it| it.success()))
 }
 
 #[cfg(test)]

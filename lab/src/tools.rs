@@ -1,0 +1,55 @@
+//! Programs that check what is shipped. Each comes from `PATH`, or is installed into the cache without root.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::plane::announce;
+use crate::plane::binaries::{cache, from_conda_forge, on_path};
+use crate::{Lab, janitor};
+
+/// The path of `helm`, `actionlint`, `prometheus` or `promtool`. Panics with what to install.
+pub fn find(program: &str) -> PathBuf {
+    on_path(program).map_or_else(|| install(program), Ok).unwrap_or_else(|way_out| panic!("{way_out}"))
+}
+
+impl Lab {
+    /// Such a program, which goes with the lab and is its administrator.
+    pub fn tool(&self, program: &str) -> Command {
+        let mut command = janitor::command(&find(program));
+        command.env("KUBECONFIG", self.plane.admin_kubeconfig());
+        command
+    }
+}
+
+fn install(program: &str) -> Result<PathBuf, String> {
+    let package = match program {
+        "helm" => Some("kubernetes-helm=4.2.0"),
+        "actionlint" => Some("actionlint=1.7.12"),
+        // conda-forge's Prometheus comes without promtool.
+        _ => None,
+    };
+    let cache = cache()?;
+    let prefix = cache.join(package.unwrap_or("prometheus").replace('=', "-"));
+    let path = prefix.join(if package.is_some() { "bin" } else { "usr/bin" }).join(program);
+
+    // Tests run side by side, and must not start a program that is half unpacked.
+    let lock = fs::create_dir_all(&cache).and_then(|()| File::create(cache.join("tools.lock")));
+    let _lock = lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(|it| format!("{}: {it}", cache.display()))?;
+    if !path.is_file() {
+        announce(&format!("installing {program} into {}", prefix.display()));
+        match package {
+            Some(package) => drop(from_conda_forge(&prefix, &[package])),
+            None => unpack_prometheus(&prefix),
+        }
+    }
+    let way_out = package.map_or("Debian and Ubuntu: apt-get install prometheus", |_| "or install micromamba");
+    path.is_file().then_some(path).ok_or(format!("put {program} on PATH ({way_out})"))
+}
+
+/// Newer releases of Debian have promtool in a package of its own.
+fn unpack_prometheus(prefix: &Path) {
+    let script = r#"mkdir -p "$1" && cd "$1" && for package in prometheus promtool; do
+        apt-get download -qq "$package" && dpkg-deb -x "$package"_*.deb . && rm "$package"_*.deb; done"#;
+    let _ = Command::new("sh").args(["-c", script, "sh"]).arg(prefix).stderr(Stdio::null()).status();
+}
