@@ -25,7 +25,9 @@ let:
     ).map(w, {'config': c, 'name': w.name, 'service': w.clientConfig.service.name}))
   refusing: hooks.filter(h, self.condition('ReplicaFailure').message.contains('"' + h.name + '"'))
   sets: {list: [ReplicaSet.apps], optional: true, where: "it.ownedBy(self) && it.spec.replicas > 0"}
-stuck: size(services) > 0 && size(refusing) > 0 && size(serving) == 0
+  ready: self.status.?readyReplicas.orValue(0) > 0 || size(serving) > 0
+# A pod of the present template that exists and does not serve is down for another reason.
+stuck: self.status.?updatedReplicas.orValue(0) == 0 && size(services) > 0 && size(refusing) > 0 && !ready
 for: 2m
 since: self.condition('ReplicaFailure').lastTransitionTime
 waits:
@@ -45,7 +47,7 @@ fix:
       append: "{'key': 'kubernetes.io/metadata.name', 'operator': 'NotIn', 'values': [ns]}"
     touch: sets # else the ReplicaSet's back-off outlasts the hold
     within: 5m
-healed: size(serving) > 0
+healed: ready
 manual: Exclude namespace ${ns} in the webhook's namespaceSelector, then annotate the ReplicaSet so that it retries at once.
 advice: Exclude the webhook's own namespace in its namespaceSelector for good, and run two replicas.
 tests:
@@ -93,6 +95,10 @@ tests:
   - name: the backend is down for another reason
     like: it refuses its own pods
     objects: [{kind: Deployment, metadata: {name: guard}, status: {conditions: [{type: Available, status: "False"}]}}]
+    expect: clear
+  - name: a pod that was admitted earlier does not get ready either
+    like: it refuses its own pods
+    objects: [{kind: Deployment, metadata: {name: guard}, status: {replicas: 1, updatedReplicas: 1}}]
     expect: clear
   - name: a pod serves it
     like: it refuses its own pods

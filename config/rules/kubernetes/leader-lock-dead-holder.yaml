@@ -1,0 +1,80 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: leader-lock-dead-holder
+summary: A leader-for-life lock belongs to a dead pod, so no other pod can lead.
+subject: [ConfigMap]
+# Such a lock holds nothing. A pod may own other ConfigMaps, as a Spark driver does.
+suspect: >
+  self.metadata.?ownerReferences.hasValue() && self.owner('Pod') != '' && size(self.metadata.ownerReferences) == 1 &&
+  size(self.?data.orValue({})) + size(self.?binaryData.orValue({})) == 0 && !self.isDeleting()
+let:
+  # A pod that is stopped by its node can end as Succeeded.
+  holder:
+    list: [Pod]
+    name: self.owner('Pod')
+    where: >
+      self.ownedBy(it) && it.isFinished() &&
+      (it.status.phase == 'Failed' || it.condition('DisruptionTarget').status == 'True')
+  evicted: holder.all(p, p.status.?reason.orValue('') == 'Evicted' || p.condition('DisruptionTarget').status == 'True')
+  hasOwnClaims: holder.exists(p, p.?spec.volumes.orValue([]).exists(v, has(v.ephemeral)))
+stuck: size(holder) > 0
+for: 2m
+since: holder[0].condition('Ready').lastTransitionTime
+waits:
+  - {who: self, for: holder, because: "the lock goes only with this pod, which is dead but stays", follow: false}
+fix:
+  - say: delete the dead ${holder}; the lock goes with it
+    safe: evicted && !hasOwnClaims
+    warn: >-
+      ${evicted ? '' : 'The pod failed by itself, and its logs go with it.'}${!evicted && hasOwnClaims ? ' ' : ''}${hasOwnClaims
+      ? 'Its ephemeral volumes are deleted too.' : ''}
+    delete: holder
+    within: 2m
+healed: gone
+manual: Delete pod ${self.owner('Pod')}, and then this ConfigMap if the garbage collector does not.
+advice: Switch the operator from leader-for-life to a Lease, which runs out by itself.
+tests:
+  - name: the holder was evicted
+    objects:
+      - apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: operator-lock, namespace: ops, ownerReferences: [{apiVersion: v1, kind: Pod, name: operator-a, uid: "1"}]}
+      - {apiVersion: v1, kind: Pod, metadata: {name: operator-a, namespace: ops, uid: "1"}, status: {phase: Failed, reason: Evicted}}
+    expect: stuck
+    waits: [configmap/operator-lock waits for pod/operator-a]
+    plan: [{safe: true, writes: [delete pod/operator-a]}]
+  - name: its node shut down
+    like: the holder was evicted
+    objects: [{kind: Pod, metadata: {name: operator-a}, status: {phase: Succeeded, reason: null, conditions: [{type: DisruptionTarget, status: "True"}]}}]
+    expect: stuck
+  - name: a pod that failed by itself needs approval
+    like: the holder was evicted
+    objects: [{kind: Pod, metadata: {name: operator-a}, status: {reason: null}}]
+    expect: stuck
+    plan: &withApproval [{safe: false, writes: [delete pod/operator-a]}]
+  - name: so does one with an ephemeral volume
+    like: the holder was evicted
+    objects: [{kind: Pod, metadata: {name: operator-a}, spec: {volumes: [{name: scratch, ephemeral: {}}]}}]
+    expect: stuck
+    plan: *withApproval
+  - name: the holder lives
+    like: the holder was evicted
+    objects: [{kind: Pod, metadata: {name: operator-a}, status: {phase: Running, reason: null}}]
+    expect: clear
+  - name: it is about to be evicted, and still runs
+    like: its node shut down
+    objects: [{kind: Pod, metadata: {name: operator-a}, status: {phase: Running}}]
+    expect: clear
+  - name: it did its work and ended
+    like: the holder was evicted
+    objects: [{kind: Pod, metadata: {name: operator-a}, status: {phase: Succeeded, reason: null}}]
+    expect: clear
+  - name: another pod has taken its name
+    like: the holder was evicted
+    objects: [{kind: Pod, metadata: {name: operator-a, uid: "2"}}]
+    expect: clear
+  - name: a ConfigMap with data is no lock
+    like: the holder was evicted
+    objects: [{kind: ConfigMap, metadata: {name: operator-lock}, data: {spark.properties: ""}}]
+    expect: clear
+  - {name: pods that cannot be read, like: the holder was evicted, unreadable: [Pod], expect: unconfirmed}

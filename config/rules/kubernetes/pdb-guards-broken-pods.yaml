@@ -1,0 +1,72 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: pdb-guards-broken-pods
+summary: A drain waits on a disruption budget whose pods are all broken.
+params:
+  drainTaints: [node.kubernetes.io/unschedulable, karpenter.sh/disrupted, ToBeDeletedByClusterAutoscaler]
+subject: [PodDisruptionBudget.policy]
+suspect: >
+  self.?status.currentHealthy.orValue(0) == 0 && self.?status.expectedPods.orValue(0) > 0 &&
+  self.status.?disruptionsAllowed.orValue(0) == 0 && self.spec.?unhealthyPodEvictionPolicy.orValue('') != 'AlwaysAllow'
+let:
+  # A budget does not guard a Pending pod, and a drain leaves a DaemonSet's alone.
+  broken:
+    list: [Pod]
+    labels: self.spec.?selector.matchLabels.orValue({})
+    where: >
+      self.selects(it) && it.?status.phase.orValue('') == 'Running' && !it.isReady() && !it.isDeleting() &&
+      it.owner('DaemonSet.apps') == '' && (
+        it.status.?containerStatuses.orValue([]).exists(c,
+          c.?restartCount.orValue(0) > 0 || c.?state.waiting.reason.orValue('') == 'CrashLoopBackOff') ||
+        it.condition('Ready').lastTransitionTime != '' && age(it.condition('Ready').lastTransitionTime) > seconds('30m'))
+  draining:
+    list: [Node]
+    name: broken.map(p, p.spec.?nodeName.orValue(''))
+    optional: true
+    where: it.?spec.unschedulable.orValue(false) || it.?spec.taints.orValue([]).exists(t, t.key in params.drainTaints)
+stuck: size(draining) > 0
+for: 10m
+since: >
+  draining.map(n, (n.spec.?taints.orValue([]).filter(t, t.key in params.drainTaints).map(t, t.?timeAdded.orValue('')) + [''])[0]).sort()[0]
+waits:
+  - {who: draining, for: self, because: "it allows no eviction, not even of a broken pod, until enough pods are ready"}
+  - {who: self, for: broken, because: none of its pods is ready}
+advice: >
+  Set `unhealthyPodEvictionPolicy: AlwaysAllow` in the budget (Kubernetes 1.27 or later): it then guards only pods
+  that serve. Or repair the pods; they serve nobody now, so deleting them costs no availability either.
+tests:
+  - name: the pod on a cordoned node crashes
+    objects:
+      - apiVersion: policy/v1
+        kind: PodDisruptionBudget
+        metadata: {name: web, namespace: apps}
+        spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}
+        status: {currentHealthy: 0, desiredHealthy: 1, expectedPods: 2, disruptionsAllowed: 0}
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: web-a, namespace: apps, labels: {app: web}}
+        spec: {nodeName: a}
+        status: {phase: Running, containerStatuses: [{name: web, restartCount: 7, state: {waiting: {reason: CrashLoopBackOff}}}]}
+      - {apiVersion: v1, kind: Node, metadata: {name: a}, spec: {unschedulable: true}}
+    expect: stuck
+    waits: [node/a waits for pdb/web, pdb/web waits for pod/web-a]
+    plan: []
+  - {name: no drain, like: the pod on a cordoned node crashes, objects: [{kind: Node, metadata: {name: a}, spec: {unschedulable: null}}], expect: clear}
+  - {name: another node is drained, like: the pod on a cordoned node crashes, objects: [{kind: Pod, metadata: {name: web-a}, spec: {nodeName: b}}], expect: clear}
+  - name: the budget lets broken pods go
+    like: the pod on a cordoned node crashes
+    objects: [{kind: PodDisruptionBudget, metadata: {name: web}, spec: {unhealthyPodEvictionPolicy: AlwaysAllow}}]
+    expect: clear
+  - name: another pod is healthy
+    like: the pod on a cordoned node crashes
+    objects: [{kind: PodDisruptionBudget, metadata: {name: web}, status: {currentHealthy: 1}}]
+    expect: clear
+  - {name: a Pending pod is not guarded, like: the pod on a cordoned node crashes, objects: [{kind: Pod, metadata: {name: web-a}, status: {phase: Pending}}], expect: clear}
+  - name: the pod is starting
+    like: the pod on a cordoned node crashes
+    now: 2026-01-01T10:05:00Z
+    objects:
+      - {kind: Pod, metadata: {name: web-a}, status: {containerStatuses: [], conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-01-01T10:00:00Z"}]}}
+    expect: clear
+  - {name: it never gets ready, like: the pod is starting, now: 2026-01-01T11:00:00Z, expect: stuck}
+  - {name: nodes that cannot be read, like: the pod on a cordoned node crashes, unreadable: [Node], expect: unconfirmed}

@@ -1,0 +1,284 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: rollout-blocked-by-old-pod
+summary: A Deployment's new pod needs what an old pod holds, and the old pod stays until the new one is ready.
+subject: [Deployment.apps]
+suspect: >
+  self.?status.updatedReplicas.orValue(0) < self.?status.replicas.orValue(0) &&
+  (self.status.?readyReplicas.orValue(0) < self.status.replicas || self.condition('ReplicaFailure').status == 'True') &&
+  self.spec.?strategy.type.orValue('') != 'Recreate' && !self.isDeleting()
+let:
+  replicas: self.spec.?replicas.orValue(1)
+  labels: self.spec.?selector.matchLabels.orValue({})
+  sets: {list: [ReplicaSet.apps], labels: labels, where: it.ownedBy(self)}
+  newest: >
+    sets.sortBy(s, s.metadata.?creationTimestamp.orValue(''))
+      .sortBy(s, int('0' + s.annotation('deployment.kubernetes.io/revision')))[size(sets) - 1]
+  pods: {list: [Pod], labels: labels, where: "!it.isFinished()"}
+  new: pods.filter(p, p.ownedBy(newest))
+  old: pods.filter(p, p.ownedBy(sets) && !p.ownedBy(newest))
+  oldSets: sets.filter(s, old.exists(p, p.ownedBy(s)))
+  waiting: new.filter(p, p.neverStarted())
+  claims: {list: [PersistentVolumeClaim], name: "old.flatMap(p, p.claims())"}
+  nodes: {list: [Node], name: "old.map(p, p.spec.?nodeName.orValue(''))", optional: true}
+  # Each waiting pod with each old pod that has a place; `node` is empty where the files hold none.
+  pairs: >
+    waiting.flatMap(w, old.filter(o, o.spec.?nodeName.orValue('') != '' || !o.neverStarted()).map(o, {
+      'new': w, 'old': o, 'node': nodes.filter(n, n.metadata.name == o.spec.?nodeName.orValue('')),
+      'refusal': w.startFailure() == 'Unschedulable' ? w.condition('PodScheduled').message : '',
+      'shared': w.claims().filter(name, name in o.claims())
+    }))
+  # The old pod's node must be one that the new pod could have.
+  rivals: >
+    pairs.filter(p, p.refusal != '' && p.node.all(n,
+      !n.?spec.unschedulable.orValue(false) && p.new.spec.?nodeSelector.orValue({}).picks(n) &&
+      p.new.spec.?containers.orValue([]).all(c, ['cpu', 'memory'].all(r, !n.?status.allocatable[?r].hasValue() ||
+        quantity(c.?resources.requests[?r].orValue(0)) <= quantity(n.status.allocatable[r])))))
+  ports: >
+    rivals.filter(p, p.refusal.contains('free ports') &&
+      p.new.spec.containers.flatMap(c, c.?ports.orValue([])).exists(a, a.?hostPort.orValue(0) > 0 &&
+        p.old.spec.containers.flatMap(c, c.?ports.orValue([])).exists(b,
+          b.?hostPort.orValue(0) == a.hostPort && a.?protocol.orValue('TCP') == b.?protocol.orValue('TCP'))))
+  slots: >
+    rivals.filter(p, p.refusal.contains('anti-affinity') && [[p.new, p.old], [p.old, p.new]].exists(two,
+      two[0].spec.?affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution.orValue([]).exists(term,
+        has(term.labelSelector) && term.labelSelector.picks(two[1]))))
+  # A pod that has a sandbox, or has got as far as its image, has its volumes.
+  volumes: >
+    pairs.filter(p, size(p.shared) > 0 && (p.refusal.contains('ReadWriteOncePod') ||
+      !(p.new.spec.?nodeName.orValue('') in ['', p.old.spec.?nodeName.orValue('')]) && p.new.startFailure() == '' &&
+      p.new.condition('PodReadyToStartContainers').status != 'True' &&
+      claims.exists(c, c.metadata.name in p.shared &&
+        c.?status.accessModes.orValue(c.spec.?accessModes.orValue([])).all(mode, mode.startsWith('ReadWriteOnce')))))
+  conflicts: >
+    ports.map(p, {'new': p.new, 'old': p.old, 'what': 'host port'}) +
+    slots.map(p, {'new': p.new, 'old': p.old, 'what': 'anti-affinity slot'}) +
+    volumes.map(p, {'new': p.new, 'old': p.old, 'what': 'volume'})
+  holders: "old.filter(o, conflicts.exists(c, c.old == o)).sortBy(o, o.isReady() ? 1 : 0)"
+  # Whether the new pod asks for no more than the old one gives back.
+  sameSize: >
+    oldSets.all(s, self.spec.?template.spec.containers.orValue([]).all(c,
+      s.spec.?template.spec.containers.orValue([]).exists(o, o.name == c.name && ['requests', 'limits'].all(side,
+        c.?resources[?side].orValue({}).all(r, quantity(c.resources[side][r]) <= quantity(o.?resources[?side][?r].orValue(0)))))))
+
+  # "exceeded quota: NAME, requested: a=1,b=2, used: a=1,b=2, limited: a=1,b=2"
+  refusal: "self.condition('ReplicaFailure').message.between('exceeded quota: ', '')[?0].orValue('').split(', ')"
+  quota: {list: [ResourceQuota], name: "refusal[0]", optional: true}
+  told: "size(refusal) == 4 ? refusal.slice(1, 4).map(part, part.substring(part.indexOf(' ') + 1).split(',').map(a, a.split('='))) : [[], [], []]"
+  # The message is never brought up to date, so the quota's own figures come first.
+  shortages: >
+    told[0].map(asked, {
+      'resource': asked[0], 'asked': quantity(asked[1]),
+      'used': quantity(quota[?0].status.used[?asked[0]].orValue(told[1].filter(a, a[0] == asked[0])[0][1])),
+      'limit': quantity(quota[?0].spec.hard[?asked[0]].orValue(told[2].filter(a, a[0] == asked[0])[0][1]))
+    }).filter(s, s.used + s.asked > s.limit)
+  overQuota: >
+    refusal[0] != '' && size(new) < newest.spec.?replicas.orValue(1) && (size(shortages) > 0 || size(refusal) != 4) &&
+    shortages.all(s, s.used <= s.limit && (sameSize || s.resource in ['pods', 'count/pods']) ||
+      old.all(o, o.spec.?containers.orValue([]).exists(c, s.used + s.asked - s.limit <= quantity(
+        c.?resources[?s.resource.startsWith('limits.') ? 'limits' : 'requests']
+          [?s.resource.matches('^(limits|requests)[.]') ? s.resource.substring(s.resource.indexOf('.') + 1) : s.resource].orValue(0)))))
+
+  # The scheduler names only its first objection, and a port comes before all that a pod asks of a node.
+  wouldStart: >
+    ports.all(p, sameSize && p.new.claims().all(name, name in p.shared) &&
+      p.new.spec.?affinity.nodeAffinity.orValue({}) == p.old.spec.?affinity.nodeAffinity.orValue({})) &&
+    (size(volumes) == 0 || size(holders) == 1) && (!overQuota || size(quota) > 0)
+  atStrength: size((new + old).filter(p, p.isReady())) >= replicas
+  # Scaling down goes past the guards on an eviction.
+  mayScaleDown: >
+    !claims.exists(c, c.isDeleting()) && old.all(p, p.annotation('karpenter.sh/do-not-disrupt') in ['', 'false'] &&
+      p.annotation('cluster-autoscaler.kubernetes.io/safe-to-evict') != 'false')
+  outage: "replicas == 1 ? 'The application is down until the new pod is ready, and stays down if that fails.' : 'The application is one pod short until a new one is ready.'"
+stuck: >
+  self.status.?observedGeneration.orValue(self.metadata.?generation.orValue(0)) >= self.metadata.?generation.orValue(0) &&
+  (refusal[0] != '' || pods.exists(p, p.neverStarted())) &&
+  size(sets) > 1 && size(old) > 0 && !(old + new).exists(p, p.isDeleting()) && (overQuota || size(conflicts) > 0) &&
+  new.all(p, p.isReady() || conflicts.exists(c, c.new == p))
+for: 5m
+since: "overQuota ? self.condition('ReplicaFailure').lastTransitionTime : waiting[0].metadata.?creationTimestamp.orValue('')"
+progress: "[newest.metadata.name] + (new + old).map(p, p.metadata.name)"
+waits:
+  - {each: conflicts, who: self, for: it.new, because: it takes no old pod away until a new one is ready, follow: false}
+  - {each: conflicts, who: it.new, for: it.old, because: "it needs that pod's ${it.what}", follow: false}
+  - {when: overQuota, who: self, for: newest, because: it takes no old pod away until a new one is ready, follow: false}
+  - {when: overQuota, who: newest, for: old, because: "it needs that pod's share of quota ${refusal[0]}", follow: false}
+  - {who: "overQuota ? old : holders", for: self, because: only the rollout removes it}
+fix:
+  - when: size(holders) > 0 && wouldStart && (atStrength || !holders[0].isReady())
+    say: evict ${holders[0]}, so that the new pod gets its ${conflicts[0].what}
+    warn: ${outage}
+    evict: holders[0]
+    within: 5m
+  # Under a quota, the old ReplicaSet would refill the place of an evicted pod first.
+  - when: size(old) == 1 && wouldStart && mayScaleDown
+    say: scale the old ${oldSets} to 0, and make the new one try again
+    warn: ${outage} No disruption budget is asked, as in any rollout.
+    patch: {each: oldSets, path: spec.replicas, set: "0"}
+    touch: newest # else its back-off runs for up to 16 minutes
+    commit: &commit "Give ${self} the strategy Recreate with rollingUpdate: null, or rollingUpdate.maxUnavailable: 1."
+    within: 5m
+  - when: size(old) > 1 && wouldStart && mayScaleDown && atStrength
+    say: let the rollout take one old pod away at a time, until it has finished
+    warn: ${outage} No disruption budget is asked, as in any rollout.
+    hold: {path: spec.strategy.rollingUpdate.maxUnavailable, set: "1"}
+    touch: newest
+    commit: *commit
+    within: 20m
+healed: size(old) == 0 && size(new.filter(p, p.isReady())) >= replicas
+manual: Set the strategy to Recreate and clear rollingUpdate in the same change; the old pods then go first.
+advice: >
+  These pods cannot run beside their successors. Use the strategy Recreate, with `rollingUpdate: null` in the same
+  change, or the server refuses it. With several replicas and no shared volume, maxUnavailable: 1 is enough.
+tests:
+  - name: a host port
+    objects:
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: web, namespace: apps}
+        spec: {replicas: 1, template: &small {spec: {containers: [{name: web, resources: {requests: {cpu: 500m}}}]}}}
+        status: {replicas: 2, updatedReplicas: 1, readyReplicas: 1}
+      - apiVersion: apps/v1
+        kind: ReplicaSet
+        metadata: {name: web-9, namespace: apps, annotations: {deployment.kubernetes.io/revision: "9"}, ownerReferences: &web [{apiVersion: apps/v1, kind: Deployment, name: web}]}
+        spec: {replicas: 1, template: *small}
+      - apiVersion: apps/v1
+        kind: ReplicaSet
+        metadata: {name: web-10, namespace: apps, annotations: {deployment.kubernetes.io/revision: "10"}, ownerReferences: *web}
+        spec: {replicas: 1}
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: old, namespace: apps, labels: {app: web}, ownerReferences: &oldSet [{apiVersion: apps/v1, kind: ReplicaSet, name: web-9}]}
+        spec: &placed {nodeName: a, containers: &port [{name: web, ports: [{hostPort: 80}]}]}
+        status: &ready {phase: Running, conditions: [{type: Ready, status: "True"}]}
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: new, namespace: apps, labels: {app: web}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-10}]}
+        spec: {containers: *port}
+        status:
+          phase: Pending
+          conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: "1 node(s) didn't have free ports for the requested pod ports."}]
+      - {apiVersion: v1, kind: Node, metadata: {name: a}, status: {allocatable: {cpu: "4"}}}
+    expect: stuck
+    waits: [deployment/web waits for pod/new, pod/new waits for pod/old, pod/old waits for deployment/web]
+    plan: &evictFirst
+      - &evict {safe: false, writes: [evict pod/old]}
+      - &scaleDown {safe: false, writes: ["patch replicaset/web-9: spec.replicas = 0", touch replicaset/web-10]}
+  - name: someone else has the port
+    like: a host port
+    objects: [{kind: Pod, metadata: {name: old}, spec: {containers: [{name: web, ports: [{hostPort: 80, protocol: UDP}]}]}}]
+    expect: clear
+  - name: the pod is Pending for another reason
+    like: a host port
+    objects:
+      - {kind: Pod, metadata: {name: new}, status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: 1 Insufficient cpu.}]}}
+    expect: clear
+  - name: the port hides that it fits on no node
+    like: a host port
+    objects: [{kind: Pod, metadata: {name: new}, spec: {containers: [{name: web, ports: [{hostPort: 80}], resources: {requests: {cpu: "64"}}}]}}]
+    expect: clear
+  - name: a larger pod may not fit, so it is only reported
+    like: a host port
+    objects: [&larger {kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{name: web, resources: {requests: {cpu: "2"}}}]}}}}]
+    expect: stuck
+    plan: []
+  - {name: the old pod's node is cordoned, like: a host port, objects: [{kind: Node, metadata: {name: a}, spec: {unschedulable: true}}], expect: clear}
+  - {name: the new pod wants another node, like: a host port, objects: [{kind: Pod, metadata: {name: new}, spec: {nodeSelector: {pool: b}}}], expect: clear}
+  - {name: the old pod is leaving, like: a host port, objects: [{kind: Pod, metadata: {name: old, deletionTimestamp: "2026-01-01T00:00:00Z"}}], expect: clear}
+  - {name: the rollout is paused, like: a host port, objects: [{kind: Deployment, metadata: {name: web}, spec: {paused: true}}], expect: clear}
+  - name: a pod that asks to stay is not scaled away
+    like: a host port
+    objects: [{kind: Pod, metadata: {name: old, annotations: {karpenter.sh/do-not-disrupt: "true"}}}]
+    expect: stuck
+    plan: [*evict]
+  - name: several replicas go one at a time
+    like: a host port
+    objects:
+      - {kind: Deployment, metadata: {name: web}, spec: {replicas: 2}, status: {replicas: 3, readyReplicas: 2}}
+      - {apiVersion: v1, kind: Pod, metadata: {name: older, namespace: apps, ownerReferences: *oldSet}, spec: *placed, status: *ready}
+    expect: stuck
+    plan: [*evict, {safe: false, writes: ["hold deployment/web: spec.strategy.rollingUpdate.maxUnavailable = 1", touch replicaset/web-10]}]
+  - name: an unready pod goes first, and no ready one with it
+    like: several replicas go one at a time
+    objects: [{kind: Pod, metadata: {name: older}, status: {conditions: []}}]
+    expect: stuck
+    plan: [{safe: false, writes: [evict pod/older]}]
+  - name: an anti-affinity slot
+    like: a host port
+    objects:
+      - kind: Pod
+        metadata: {name: new}
+        spec: {affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {matchLabels: {app: web}}}]}}}
+        status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: "1 node(s) didn't match pod anti-affinity rules."}]}
+    expect: stuck
+    plan: *evictFirst
+  - {name: it avoids other pods, like: an anti-affinity slot, objects: [{kind: Pod, metadata: {name: old, labels: {app: other}}}], expect: clear}
+  - name: a volume on another node
+    like: a host port
+    objects:
+      - {kind: Pod, metadata: {name: old}, spec: {volumes: &data [{name: data, persistentVolumeClaim: {claimName: data}}]}}
+      - kind: Pod
+        metadata: {name: new}
+        spec: {nodeName: b, volumes: *data}
+        status: {conditions: [], containerStatuses: [{name: web, state: {waiting: {reason: ContainerCreating}}}]}
+      - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: apps}, spec: {accessModes: [ReadWriteOnce]}}
+    expect: stuck
+    plan: *evictFirst
+  - {name: both are on one node, like: a volume on another node, objects: [{kind: Pod, metadata: {name: new}, spec: {nodeName: a}}], expect: clear}
+  - name: the volume can be shared
+    like: a volume on another node
+    objects: [{kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce, ReadWriteMany]}}]
+    expect: clear
+  - name: the new pod has the volume and lacks its image
+    like: a volume on another node
+    objects: [{kind: Pod, metadata: {name: new}, status: {containerStatuses: [{name: web, state: {waiting: {reason: ImagePullBackOff}}}]}}]
+    expect: clear
+  - name: the new pod has the volume and pulls slowly
+    like: a volume on another node
+    objects: [{kind: Pod, metadata: {name: new}, status: {conditions: [{type: PodReadyToStartContainers, status: "True"}]}}]
+    expect: clear
+  - name: the old pod is all that keeps a deleted claim
+    like: a volume on another node
+    objects: [{kind: PersistentVolumeClaim, metadata: {name: data, deletionTimestamp: "2026-01-01T00:00:00Z"}}]
+    expect: stuck
+    plan: [{safe: false, refused: true, writes: [evict pod/old]}]
+  - name: a pod quota
+    like: a host port
+    without: [pod/new]
+    objects:
+      - kind: Deployment
+        metadata: {name: web}
+        status:
+          replicas: 1
+          updatedReplicas: null
+          conditions: [{type: ReplicaFailure, status: "True", message: 'pods "web-10-a" is forbidden: exceeded quota: team, requested: pods=1, used: pods=1, limited: pods=1'}]
+      - {apiVersion: v1, kind: ResourceQuota, metadata: {name: team, namespace: apps}, spec: {hard: {pods: "1"}}, status: {used: {pods: "1"}}}
+    expect: stuck
+    waits: [deployment/web waits for replicaset/web-10, replicaset/web-10 waits for pod/old, pod/old waits for deployment/web]
+    plan: [*scaleDown]
+  - name: the quota was raised, and the ReplicaSet backs off
+    like: a pod quota
+    objects: [{kind: ResourceQuota, metadata: {name: team}, spec: {hard: {pods: "2"}}}]
+    expect: clear
+  - {name: without the quota at hand it is only reported, like: a pod quota, without: [resourcequota/team], expect: stuck, plan: []}
+  - name: the quota is full even without the old pod
+    like: a pod quota
+    objects: [{kind: ResourceQuota, metadata: {name: team}, status: {used: {pods: "2"}}}]
+    expect: clear
+  - name: a larger pod fits into the quota in place of the old one
+    like: a pod quota
+    objects:
+      - *larger
+      - kind: Deployment
+        metadata: {name: web}
+        status:
+          conditions: [{type: ReplicaFailure, status: "True", message: "exceeded quota: team, requested: requests.cpu=2, used: requests.cpu=500m, limited: requests.cpu=2"}]
+      - {kind: Pod, metadata: {name: old}, spec: {containers: [{name: web, resources: {requests: {cpu: 500m}}}]}}
+    expect: stuck
+    plan: [*scaleDown]
+  - name: it is too large for that
+    like: a larger pod fits into the quota in place of the old one
+    objects: [{kind: ResourceQuota, metadata: {name: team}, status: {used: {requests.cpu: "1"}}}]
+    expect: clear
+  - {name: pods that cannot be read, like: a host port, unreadable: [Pod], expect: unconfirmed}
+  - {name: the new pod has taken over, like: a host port, without: [pod/old], objects: [{kind: Pod, metadata: {name: new}, status: *ready}], expect: healed}

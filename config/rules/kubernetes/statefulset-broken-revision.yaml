@@ -1,0 +1,189 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: statefulset-broken-revision
+summary: A StatefulSet's template was corrected, but its rollout waits for a pod of the broken revision.
+subject: [StatefulSet.apps]
+# With the policy Parallel, the controller replaces such a pod by itself.
+suspect: >
+  self.?status.readyReplicas.orValue(0) < self.spec.?replicas.orValue(1) &&
+  self.?status.updatedReplicas.orValue(0) < self.?status.replicas.orValue(1) &&
+  self.?status.updateRevision.orValue('') != '' && !self.isDeleting() &&
+  self.spec.?updateStrategy.type.orValue('') != 'OnDelete' && self.spec.?podManagementPolicy.orValue('') != 'Parallel'
+let:
+  wanted: self.?status.updateRevision.orValue('')
+  replicas: self.spec.?replicas.orValue(1)
+  first: self.spec.?ordinals.start.orValue(0)
+  template: self.spec.?template.spec.orValue({})
+  pods:
+    list: [Pod]
+    labels: self.spec.?selector.matchLabels.orValue({})
+    where: it.ownedBy(self) && !it.isDeleting() && it.metadata.name.matches('-[0-9]{1,9}$')
+  updated: pods.filter(p, p.label('controller-revision-hash') == wanted)
+  outdated: >
+    pods.filter(p, !(p.label('controller-revision-hash') in ['', wanted]) &&
+      [int(p.metadata.name.substring(p.metadata.name.lastIndexOf('-') + 1)) - first].all(ordinal,
+        ordinal >= self.spec.?updateStrategy.rollingUpdate.partition.orValue(0) && ordinal < replicas))
+  # A container in a crash loop runs for a moment now and then.
+  failing: >
+    pods.filter(p, !p.isReady() && !p.isFinished() && (p.startFailure() != '' ||
+      (p.?status.initContainerStatuses.orValue([]) + p.?status.containerStatuses.orValue([])).exists(c,
+        c.?state.waiting.reason.orValue('') == 'CrashLoopBackOff' ||
+        c.?restartCount.orValue(0) >= 3 && !c.?ready.orValue(false) &&
+          (!c.?state.running.hasValue() || c.state.running.?startedAt.hasValue() && age(c.state.running.startedAt) < 120))))
+  # The revision that the set started from has usually worked, so its pod fails for a cause of its own.
+  # It counts as broken only if nothing is ready, and the template changes how a pod starts.
+  broken: >
+    outdated.filter(p, p in failing && (
+      p.label('controller-revision-hash') != self.status.?currentRevision.orValue('') ||
+      !pods.exists(other, other.isReady()) && (
+        ['nodeSelector', 'affinity'].exists(f, template[?f].orValue({}) != p.spec[?f].orValue({})) ||
+        ['tolerations', 'imagePullSecrets', 'volumes'].exists(f,
+          template[?f].orValue([]).exists(entry, !(entry in p.spec[?f].orValue([])))) ||
+        ['initContainers', 'containers'].exists(list_, template[?list_].orValue([]).exists(c,
+          !p.spec[?list_].orValue([]).exists(old,
+            ['image', 'command', 'args', 'env', 'envFrom'].all(f, !(f in c) || f in old && c[f] == old[f]) &&
+            c.?resources.requests.orValue({}).all(r, c.resources.requests[r] == old.?resources.requests[?r].orValue(''))))))))
+stuck: >
+  self.status.?observedGeneration.orValue(self.metadata.?generation.orValue(0)) >= self.metadata.?generation.orValue(0) &&
+  size(broken) > 0 && !updated.exists(p, p in failing)
+for: 3m
+since: broken[0].metadata.?creationTimestamp.orValue('')
+progress: "[wanted] + broken.map(p, p.metadata.?uid.orValue(''))"
+waits:
+  - {who: self, for: broken, because: it replaces no pod until this one is ready}
+  - each: broken
+    who: it
+    for: self
+    because: >-
+      only the corrected template can make it ready
+      (${it.startFailure() != '' ? it.startFailure() : 'it keeps crashing'})
+fix:
+  - say: evict ${broken}, which comes back with the corrected template
+    safe: broken.all(p, p.neverStarted())
+    warn: "${broken.all(p, p.neverStarted()) ? '' : 'A container has run already. Make sure that it is not in the middle of a migration or a recovery.'}"
+    evict: broken
+    within: 15m
+# While the rollout goes on, one pod at a time is away.
+healed: >
+  updated.exists(p, p.isReady()) && size(failing) == 0 &&
+  size(pods.filter(p, p.isReady())) >= replicas - (size(outdated) > 0 ? 1 : 0)
+manual: Delete the unready pods whose label controller-revision-hash is not ${wanted}. If the new ones fail too, the template is still wrong.
+advice: With podManagementPolicy OrderedReady, Kubernetes never replaces an unready pod, even after a rollback. Parallel does, if the application allows it.
+tests:
+  - name: a bad image was corrected
+    objects:
+      - apiVersion: apps/v1
+        kind: StatefulSet
+        metadata: {name: db, namespace: apps, generation: 3}
+        spec: {replicas: 2, template: {spec: {containers: [{name: db, image: "db:3"}]}}}
+        status: {observedGeneration: 3, replicas: 2, readyReplicas: 1, currentRevision: db-a, updateRevision: db-c}
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: db-0, namespace: apps, labels: {controller-revision-hash: db-a}, ownerReferences: &set [{apiVersion: apps/v1, kind: StatefulSet, name: db}]}
+        spec: {nodeName: a, containers: [{name: db, image: "db:1"}]}
+        status: &ready {phase: Running, conditions: [{type: Ready, status: "True"}], containerStatuses: []}
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: db-1, namespace: apps, labels: {controller-revision-hash: db-b}, ownerReferences: *set}
+        spec: {nodeName: a, containers: [{name: db, image: "db:typo"}]}
+        status: &noImage {phase: Pending, conditions: [], containerStatuses: [{name: db, state: {waiting: {reason: ImagePullBackOff}}}]}
+    expect: stuck
+    waits: [statefulset/db waits for pod/db-1, pod/db-1 waits for statefulset/db]
+    plan: &safely [{safe: true, writes: [evict pod/db-1]}]
+  - name: it was rolled back
+    like: a bad image was corrected
+    objects: [{kind: StatefulSet, metadata: {name: db}, status: {updateRevision: db-a, updatedReplicas: 1}}]
+    expect: stuck
+    plan: *safely
+  - name: the pod cannot be scheduled
+    like: a bad image was corrected
+    objects:
+      - kind: Pod
+        metadata: {name: db-1}
+        spec: {nodeName: null}
+        status: {containerStatuses: null, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]}
+    expect: stuck
+    plan: *safely
+  - name: a pod that crashes needs approval
+    like: a bad image was corrected
+    objects:
+      - {kind: Pod, metadata: {name: db-1}, status: {phase: Running, containerStatuses: [{name: db, restartCount: 1, state: {waiting: {reason: CrashLoopBackOff}}}]}}
+    expect: stuck
+    plan: &withApproval [{safe: false, writes: [evict pod/db-1]}]
+  - name: so does one whose init container has run
+    like: a bad image was corrected
+    objects: [{kind: Pod, metadata: {name: db-1}, status: {initContainerStatuses: [{name: migrate, state: {terminated: {exitCode: 0}}}]}}]
+    expect: stuck
+    plan: *withApproval
+  - name: it is between two crashes
+    like: a bad image was corrected
+    now: 2026-01-01T10:00:30Z
+    objects:
+      - {kind: Pod, metadata: {name: db-1}, status: {phase: Running, containerStatuses: [{name: db, restartCount: 9, state: {running: {startedAt: "2026-01-01T10:00:00Z"}}}]}}
+    expect: stuck
+  - {name: it crashed earlier and now recovers slowly, like: it is between two crashes, now: 2026-01-01T10:05:00Z, expect: clear}
+  - name: it starts slowly
+    like: a bad image was corrected
+    objects: [{kind: Pod, metadata: {name: db-1}, status: {phase: Running, containerStatuses: [{name: db, restartCount: 0, state: {running: {}}}]}}]
+    expect: clear
+  - name: its image is still being pulled
+    like: a bad image was corrected
+    objects: [{kind: Pod, metadata: {name: db-1}, status: {containerStatuses: [{name: db, state: {waiting: {reason: ContainerCreating}}}]}}]
+    expect: clear
+  - name: the template is not corrected
+    like: a bad image was corrected
+    objects: [{kind: StatefulSet, metadata: {name: db}, status: {updateRevision: db-b, updatedReplicas: 1}}]
+    expect: clear
+  - name: the new template fails too
+    like: a bad image was corrected
+    objects: [{kind: Pod, metadata: {name: db-0, labels: {controller-revision-hash: db-c}}, status: *noImage}]
+    expect: clear
+  - name: the controller has not seen the latest template
+    like: a bad image was corrected
+    objects: [{kind: StatefulSet, metadata: {name: db, generation: 4}}]
+    expect: clear
+  - name: OnDelete
+    like: a bad image was corrected
+    objects: [{kind: StatefulSet, metadata: {name: db}, spec: {updateStrategy: {type: OnDelete}}}]
+    expect: clear
+  - name: Parallel
+    like: a bad image was corrected
+    objects: [{kind: StatefulSet, metadata: {name: db}, spec: {podManagementPolicy: Parallel}}]
+    expect: clear
+  - name: below the partition
+    like: a bad image was corrected
+    objects: [{kind: StatefulSet, metadata: {name: db}, spec: {updateStrategy: {rollingUpdate: {partition: 2}}}}]
+    expect: clear
+  - name: at the partition
+    like: a bad image was corrected
+    objects: [{kind: StatefulSet, metadata: {name: db}, spec: {updateStrategy: {rollingUpdate: {partition: 1}}}}]
+    expect: stuck
+  - name: the partition counts from the first ordinal
+    like: at the partition
+    objects: [{kind: StatefulSet, metadata: {name: db}, spec: {ordinals: {start: 1}}}]
+    expect: clear
+  - name: a pod of the revision that works
+    like: a bad image was corrected
+    objects: [{kind: Pod, metadata: {name: db-1, labels: {controller-revision-hash: db-a}}}]
+    expect: clear
+  - name: the very first revision was broken
+    like: a pod of the revision that works
+    without: [pod/db-1]
+    objects:
+      - {kind: StatefulSet, metadata: {name: db}, status: {replicas: 1, readyReplicas: null}}
+      - {kind: Pod, metadata: {name: db-0}, status: *noImage}
+    expect: stuck
+    plan: [{safe: true, writes: [evict pod/db-0]}]
+  - name: the template changed, but not in how a pod starts
+    like: the very first revision was broken
+    objects: [{kind: StatefulSet, metadata: {name: db}, spec: {template: {spec: {containers: [{name: db, image: "db:1"}]}}}}]
+    expect: clear
+  - name: a pod that only wears the labels
+    like: a bad image was corrected
+    objects: [{kind: Pod, metadata: {name: db-1, ownerReferences: null}}]
+    expect: clear
+  - {name: pods that cannot be read, like: a bad image was corrected, unreadable: [Pod], expect: unconfirmed}
+  - name: the new pod is ready
+    like: a bad image was corrected
+    objects: [{kind: Pod, metadata: {name: db-1, labels: {controller-revision-hash: db-c}}, status: *ready}]
+    expect: healed
