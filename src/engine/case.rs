@@ -1,11 +1,17 @@
 //! What is remembered of one subject under one rule, between looks.
 
+mod fields;
+mod flips;
+mod histories;
+
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use crate::incident::Incident;
 use crate::object::{Json, ObjectRef};
 use crate::text;
+use flips::Flips;
+pub use histories::Histories;
 
 const HISTORY_LENGTH: usize = 12;
 const LARGEST_TRACKED: usize = 4096;
@@ -70,33 +76,48 @@ impl Clock {
     }
 }
 
-/// The last few values of a rule's `track`.
+/// What a rule's `track` has been lately.
 #[derive(Clone, Debug, Default)]
-pub struct History(VecDeque<(Json, Instant)>);
+pub struct History {
+    values: VecDeque<(Json, Instant)>,
+    /// In place of the values, where `track` gives a whole object.
+    flips: Option<Box<Flips>>,
+}
 
 impl History {
+    /// Whether a value of `track` is a whole object, of which only the fields that flip are kept.
+    pub fn is_of_object(value: &Json) -> bool {
+        !value.at("metadata.name").is_null()
+    }
+
+    /// Of a whole object in which no field flips, so that a look would find nothing.
+    pub fn is_quiet(&self) -> bool {
+        self.flips.as_ref().is_some_and(|flips| flips.changes().next().is_none())
+    }
+
     pub fn note(&mut self, value: &Json, now: Instant) {
+        if Self::is_of_object(value) {
+            return self.flips.get_or_insert_default().note(value, now);
+        }
         let value = if value.weight() > LARGEST_TRACKED {
             text::digest(&value.to_string(), 16).as_str().into()
         } else {
             value.detached()
         };
-        if self.0.back().is_some_and(|(last, _)| *last == value) {
+        if self.values.back().is_some_and(|(last, _)| *last == value) {
             return;
         }
-        if self.0.len() == HISTORY_LENGTH {
-            self.0.pop_front();
+        if self.values.len() == HISTORY_LENGTH {
+            self.values.pop_front();
         }
-        self.0.push_back((value.detached(), now));
+        self.values.push_back((value, now));
     }
 
     /// Each with its age in seconds; `None` where nothing was noted.
     pub fn values(&self) -> Option<impl Iterator<Item = (Json, i64)>> {
-        let aged = self
-            .0
-            .iter()
-            .map(|(value, since)| (value.clone(), i64::try_from(since.elapsed().as_secs()).unwrap_or(i64::MAX)));
-        (!self.0.is_empty()).then_some(aged)
+        let all = self.values.iter().cloned().chain(self.flips.iter().flat_map(|flips| flips.changes()));
+        let aged = all.map(|(value, since)| (value, i64::try_from(since.elapsed().as_secs()).unwrap_or(i64::MAX)));
+        (self.flips.is_some() || !self.values.is_empty()).then_some(aged)
     }
 }
 
