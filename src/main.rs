@@ -31,6 +31,11 @@ mod daemon;
 
 mod cli;
 
+/// The CEL interpreter recurses; this holds the deepest expression that loads, whatever `ulimit -s` says.
+const STACK: usize = 64 << 20;
+
 fn main() -> std::process::ExitCode {
-    cli::main()
+    let ended = std::thread::Builder::new().stack_size(STACK).spawn(cli::main).map(std::thread::JoinHandle::join);
+    // Exit 1 would mean "stuck".
+    ended.ok().and_then(Result::ok).unwrap_or(2.into())
 }

@@ -5,6 +5,8 @@ pub mod gate;
 mod ledger;
 mod machine;
 mod record;
+#[cfg(test)]
+mod simulation;
 pub mod switches;
 
 pub use attempt::{Attempt, Entry, Outcome, Progress, Stop};
