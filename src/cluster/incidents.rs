@@ -28,7 +28,7 @@ fn version(incident: &Incident) -> u64 {
 fn parse(json: &Json) -> Result<Incident, Failure> {
     let unreadable =
         |error| Failure::new(None, format!("Incident {} cannot be read: {error}", json.at("metadata.name").text()));
-    json.to_value().and_then(serde_json::from_value).map_err(unreadable)
+    serde_json::from_str(&json.to_string()).map_err(unreadable)
 }
 
 impl Incidents {

@@ -147,7 +147,7 @@ impl Json {
         };
         let mut text = Vec::with_capacity(own.len() + 80);
         text.push(b'{');
-        for (key, value) in defaults {
+        for (key, value) in defaults.iter().filter(|(key, _)| self.get(key).is_null()) {
             text.extend(format!("{}:{},", Value::from(*key), Value::from(*value)).bytes());
         }
         text.extend(rest);
@@ -297,7 +297,7 @@ mod tests {
     #[test]
     fn own_fields_win_over_defaults() {
         let item = parse(r#"{ "kind": "Pod"}"#).with_defaults(&[("kind", "X"), ("apiVersion", "v1")]);
-        assert_eq!(item, parse(r#"{"kind": "Pod", "apiVersion": "v1"}"#));
+        assert_eq!(item.to_string(), r#"{"apiVersion":"v1", "kind": "Pod"}"#);
     }
 
     #[test]
