@@ -29,7 +29,12 @@ impl Test {
             drafts.extend(found);
         }
         let (mut passed, mut failed) = (0, 0);
-        for draft in &drafts {
+        for (index, draft) in drafts.iter().enumerate() {
+            if let Some(first) = drafts[..index].iter().find(|other| other.name() == draft.name()) {
+                return Err(
+                    format!("{}: duplicate rule {:?}: see {}", draft.place(), draft.name(), first.place()).into()
+                );
+            }
             draft.compile(&Params::new())?;
             let outcomes = rule_test::run(draft, &settings.markers).await;
             let failures: Vec<_> =

@@ -10,6 +10,7 @@ pub mod rule_test;
 mod snapshot;
 mod source;
 mod survey;
+mod trace;
 mod verdict;
 mod waits;
 
@@ -17,7 +18,6 @@ pub use consent::{Consent, MODE};
 pub use evidence::Evidence;
 pub use finding::{Finding, State};
 pub use reader::Reader;
-pub use snapshot::Snapshot;
 pub use source::{Kinds, Query, Reach, Source, Visit};
 pub use survey::{Omission, Report, Survey};
 pub use verdict::{Recovery, Verdict};

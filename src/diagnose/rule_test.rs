@@ -5,12 +5,15 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Evidence, Reader, Recovery, Snapshot, Verdict};
+use super::snapshot::Snapshot;
+use super::trace::trace;
+use super::{Evidence, Reader, Recovery, Verdict};
 use crate::object::{Kind, Object};
 use crate::plan::Code;
+use crate::rule::cel::Expression;
 use crate::rule::markers::Markers;
 use crate::rule::test::{Expectation, ExpectedStep, Test};
-use crate::rule::{Draft, Rule};
+use crate::rule::{Draft, Healed, Rule};
 use crate::text;
 
 pub struct Outcome {
@@ -65,16 +68,15 @@ fn scene(test: &Test, earlier: &HashMap<&str, Vec<Value>>) -> Result<Vec<Value>,
 
 async fn check(draft: &Draft, test: &Test, objects: &[Value], markers: &Markers) -> Result<(), String> {
     let rule = draft.compile(&test.params)?;
-    let mut snapshot = Snapshot::default();
-    snapshot.complete = true;
-    snapshot.unreadable = test.unreadable.iter().map(|kind| Kind::parse(kind)).collect::<Result<_, _>>()?;
-    let mut subject = None;
-    for value in objects {
+    let as_object = |value: &Value| {
         let object = Object::new(value.into()).filter(|object| !object.get("apiVersion").is_null());
-        let object = object.ok_or_else(|| format!("{} needs apiVersion, kind and metadata.name", label(value)))?;
-        subject = subject.or_else(|| rule.is_about(&object.kind()).then(|| object.clone()));
-        snapshot.insert(object);
-    }
+        object.ok_or_else(|| format!("{} needs apiVersion, kind and metadata.name", label(value)))
+    };
+    let snapshot = Snapshot {
+        objects: objects.iter().map(as_object).collect::<Result<_, _>>()?,
+        unreadable: test.unreadable.iter().map(|kind| Kind::parse(kind)).collect::<Result<_, _>>()?,
+    };
+    let subject = snapshot.objects.iter().find(|object| rule.is_about(&object.kind())).cloned();
     let subject = subject.ok_or_else(|| format!("none of its objects is a {}", text::join(&rule.subject, " or ")))?;
     let mut evidence = Evidence::new(&rule, subject, Reader::new(&snapshot), test.now.unwrap_or_else(Timestamp::now));
     if !test.history.is_empty() {
@@ -82,16 +84,19 @@ async fn check(draft: &Draft, test: &Test, objects: &[Value], markers: &Markers)
     }
     let checked = compare(&mut evidence, test, markers).await;
     checked.map_err(|failure| {
-        evidence.gathered().fold(failure, |text, (name, value)| format!("{text}\n  {name} = {value}"))
+        evidence.gathered().fold(failure, |text, (name, value)| format!("{text}\nlet {name} = {value}"))
     })
 }
 
 async fn compare(evidence: &mut Evidence<'_>, test: &Test, markers: &Markers) -> Result<(), String> {
     let rule = evidence.rule;
-    let (found, why) = outcome(evidence, test.expect, markers).await;
+    let (found, mut why) = outcome(evidence, test.expect, markers).await;
     if found != test.expect {
         let name = |expectation| format!("{expectation:?}").to_lowercase();
-        return Err(format!("expected {}, found {}: {why}", name(test.expect), name(found)));
+        for expression in deciders(evidence, test.expect, found).await {
+            why += &trace(evidence, expression).await;
+        }
+        return Err(format!("expected {}, found {}{why}", name(test.expect), name(found)));
     }
     if found == Expectation::Stuck || test.waits.is_some() {
         let (waits, unread) = if evidence.holds(&rule.suspect, None).await == Ok(true) {
@@ -146,36 +151,39 @@ async fn compare(evidence: &mut Evidence<'_>, test: &Test, markers: &Markers) ->
     }
 }
 
-/// What the rule says of the subject, and which expression decided.
+/// What the rule says of the subject, and the reason if no expression's value shows it.
 async fn outcome(evidence: &mut Evidence<'_>, expected: Expectation, markers: &Markers) -> (Expectation, String) {
-    let rule = evidence.rule;
-    let quote = |expression: &Option<crate::rule::cel::Expression>, value: bool| match expression {
-        Some(expression) => {
-            format!("`{}` is {value}: {}", expression.field, text::join(expression.source.split_whitespace(), " "))
-        }
-        None => "the rule has no `stuck`".into(),
-    };
-    if matches!(expected, Expectation::Healed | Expectation::Mitigated) {
-        for step in 1..=rule.steps.len().max(1) {
+    if expected.is_recovery() {
+        for step in 1..=evidence.rule.steps.len().max(1) {
             match evidence.recovery(Some(step)).await {
-                Ok(Recovery::Healed) => return (Expectation::Healed, "`healed` is true".into()),
-                Ok(Recovery::Mitigated) => return (Expectation::Mitigated, format!("`fix[{step}].mitigated` is true")),
+                Ok(Recovery::Healed) => return (Expectation::Healed, String::new()),
+                Ok(Recovery::Mitigated) => return (Expectation::Mitigated, String::new()),
                 Ok(Recovery::Neither) => {}
-                Err(cause) => return (Expectation::Unconfirmed, cause.reason),
+                Err(cause) => return (Expectation::Unconfirmed, format!(": {cause}")),
             }
         }
     }
     match evidence.verdict(markers).await {
-        Verdict::Stuck => (Expectation::Stuck, quote(&rule.stuck, true)),
-        Verdict::Unknown(cause) => (Expectation::Unconfirmed, cause.reason),
-        Verdict::Paused(reason) => (Expectation::Clear, reason),
-        Verdict::Clear if matches!(expected, Expectation::Healed | Expectation::Mitigated) => {
-            (Expectation::Clear, "it is not stuck, but `healed` is false".into())
-        }
-        Verdict::Clear if evidence.holds(&rule.suspect, None).await == Ok(false) => {
-            (Expectation::Clear, quote(&rule.suspect, false))
-        }
-        Verdict::Clear => (Expectation::Clear, quote(&rule.stuck, false)),
+        Verdict::Stuck => (Expectation::Stuck, String::new()),
+        Verdict::Unknown(cause) => (Expectation::Unconfirmed, format!(": {cause}")),
+        Verdict::Paused(reason) => (Expectation::Clear, format!(": {reason}")),
+        Verdict::Clear if evidence.rule.stuck.is_none() => (Expectation::Clear, ": the rule has no `stuck`".into()),
+        Verdict::Clear => (Expectation::Clear, String::new()),
+    }
+}
+
+/// The expressions that led to `found`.
+async fn deciders<'r>(evidence: &mut Evidence<'r>, expected: Expectation, found: Expectation) -> Vec<&'r Expression> {
+    let rule = evidence.rule;
+    if expected.is_recovery() && found != Expectation::Stuck {
+        let healed = if let Healed::When(healed) = &rule.healed { Some(healed) } else { None };
+        return healed.into_iter().chain(rule.steps.iter().filter_map(|step| step.mitigated.as_ref())).collect();
+    }
+    let stuck = rule.stuck.iter().filter(|stuck| stuck.source != "true");
+    match evidence.holds(&rule.suspect, None).await {
+        Ok(true) if found == Expectation::Stuck => rule.suspect.iter().chain(stuck).collect(),
+        Ok(true) => stuck.collect(),
+        _ => rule.suspect.iter().collect(),
     }
 }
 

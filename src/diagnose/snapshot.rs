@@ -1,4 +1,4 @@
-//! Objects in memory as a `Source`.
+//! The objects of a rule's test as a `Source`. They are the whole cluster: a kind that is not among them is empty.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::future::ready;
@@ -9,70 +9,32 @@ use super::{Kinds, Query, Reach, Source, Visit};
 use crate::object::{Kind, Object};
 use crate::plan::Refusal;
 
-#[derive(Default)]
 pub struct Snapshot {
-    /// By namespace and name.
-    kinds: BTreeMap<Kind, BTreeMap<(String, String), Object>>,
-    /// Whether a kind that it lacks is known to be empty. Files cannot tell; a test can.
-    pub complete: bool,
+    pub objects: Vec<Object>,
     pub unreadable: BTreeSet<Kind>,
 }
 
 impl Snapshot {
-    /// An empty typed list shows that a kind was asked for.
-    pub fn declare(&mut self, kind: Kind) {
-        self.kinds.entry(kind).or_default();
-    }
-
-    /// Of two copies, the one with the later resourceVersion stays.
-    pub fn insert(&mut self, object: Object) {
-        let version = |object: &Object| object.version().parse::<u64>().unwrap_or(0);
-        let objects = self.kinds.entry(object.kind()).or_default();
-        let key = (object.namespace().to_owned(), object.name().to_owned());
-        if objects.get(&key).is_none_or(|known| version(known) <= version(&object)) {
-            objects.insert(key, Object::view(object.detached()));
-        }
-    }
-
-    pub fn len(&self) -> usize {
-        self.kinds.values().map(BTreeMap::len).sum()
-    }
-
     fn visit(&self, query: &Query, visit: Visit) -> Result<(), Refusal> {
         if self.unreadable.contains(&query.kind) {
             return Err(Refusal::unknown(format!("{} cannot be read", query.kind.plural())));
         }
-        let Some(objects) = self.kinds.get(&query.kind) else {
-            if self.complete || query.optional {
-                return Ok(());
-            }
-            return Err(Refusal::unknown(format!(
-                "the files hold no {}; add `kubectl get {} -o yaml`",
-                query.kind.name,
-                query.kind.typed()
-            )));
+        let everywhere = query.namespace.is_empty() || self.reaches().get(&query.kind) == Some(&Reach::Cluster);
+        let matches = |object: &&Object| {
+            object.kind() == query.kind
+                && (everywhere || object.namespace() == query.namespace)
+                && query.name.as_ref().is_none_or(|name| name == object.name())
+                && query.labels.iter().all(|(key, value)| object.label(key) == Some(value))
         };
-        let namespace = if reach(objects) == Reach::Cluster { "" } else { &query.namespace };
-        let first = (namespace.to_owned(), query.name.clone().unwrap_or_default());
-        let in_range = |((found, name), _): &(&(String, String), &Object)| match &query.name {
-            Some(wanted) => found == namespace && name == wanted,
-            None => namespace.is_empty() || found == namespace,
-        };
-        for (_, stored) in objects.range(first..).take_while(in_range) {
-            // A copy, so that what a rule reads of it is not kept.
-            let object = Object::view(stored.detached());
-            if query.labels.iter().all(|(key, value)| object.label(key) == Some(value)) {
-                visit(object)?;
-            }
-        }
-        Ok(())
+        // In the API server's order.
+        let mut found: Vec<&Object> = self.objects.iter().filter(matches).collect();
+        found.sort_by_key(|object| (object.namespace(), object.name()));
+        found.into_iter().cloned().try_for_each(visit)
     }
-}
 
-fn reach(objects: &BTreeMap<(String, String), Object>) -> Reach {
-    match objects.last_key_value() {
-        Some(((namespace, _), _)) if namespace.is_empty() => Reach::Cluster,
-        _ => Reach::Namespaced,
+    fn reaches(&self) -> BTreeMap<Kind, Reach> {
+        let reach = |object: &Object| if object.namespace().is_empty() { Reach::Cluster } else { Reach::Namespaced };
+        self.objects.iter().map(|object| (object.kind(), reach(object))).collect()
     }
 }
 
@@ -82,11 +44,10 @@ impl Source for Snapshot {
     }
 
     fn presence<'a>(&'a self, kind: &'a Kind) -> LocalBoxFuture<'a, Result<Option<Reach>, Refusal>> {
-        Box::pin(ready(Ok(self.kinds.get(kind).map(reach))))
+        Box::pin(ready(Ok(self.reaches().remove(kind))))
     }
 
     fn kinds(&self) -> LocalBoxFuture<'_, Kinds> {
-        let served = self.kinds.iter().map(|(kind, objects)| (kind.clone(), reach(objects))).collect();
-        Box::pin(ready(Kinds { served, unread: Vec::new() }))
+        Box::pin(ready(Kinds { served: self.reaches().into_iter().collect(), unread: Vec::new() }))
     }
 }

@@ -101,15 +101,15 @@ impl Store {
             let absent = format!("the files hold no {}; add `kubectl get {} -o yaml`", kind.name, kind.typed());
             return if query.optional { Ok(()) } else { Err(Refusal::unknown(absent)) };
         };
-        let namespace = if self.reach(kind) == Some(Reach::Cluster) { "" } else { &query.namespace };
-        let first = key(namespace, name.as_deref().unwrap_or_default());
-        let matching = shelf.entries[shelf.entries.partition_point(|entry| *entry.key < *first)..].iter();
-        let mut matching = matching
-            .take_while(|entry| match name {
-                Some(_) => *entry.key == *first,
-                None => namespace.is_empty() || entry.key.starts_with(&first),
-            })
-            .peekable();
+        let prefix = match (self.reach(kind), query.namespace.as_str()) {
+            (Some(Reach::Cluster), _) => key("", name.as_deref().unwrap_or_default()),
+            (_, "") => String::new(),
+            (_, namespace) => key(namespace, name.as_deref().unwrap_or_default()),
+        };
+        let has_name = |entry: &&Entry| name.as_ref().is_none_or(|name| entry.key.split('\0').nth(1) == Some(name));
+        let entries = &shelf.entries[shelf.entries.partition_point(|entry| *entry.key < *prefix)..];
+        let mut matching =
+            entries.iter().take_while(|entry| entry.key.starts_with(&prefix)).filter(has_name).peekable();
         // What is left of a broken list is still searched for suspects, but cannot prove that something is absent.
         let needs_all = if name.is_some() { matching.peek().is_none() } else { !query.namespace.is_empty() };
         for entry in matching {

@@ -41,6 +41,12 @@ pub enum Expectation {
     Mitigated,
 }
 
+impl Expectation {
+    pub fn is_recovery(self) -> bool {
+        matches!(self, Self::Healed | Self::Mitigated)
+    }
+}
+
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ExpectedStep {

@@ -7,16 +7,29 @@ use serde::de::{self, DeserializeOwned, Deserializer};
 /// Every document of `text`; `file` is only for the error.
 pub fn documents<T: DeserializeOwned>(file: &str, text: &str) -> Result<Vec<T>, String> {
     // Without strict booleans, the mode `off` would be read as `false`.
-    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| describe(file, &error))
+    // To YAML, `!self.isDeleting() && x` is a tag, an anchor and `x`; it must not pass for `x`.
+    let options = serde_saphyr::options! { strict_booleans: true, reject_unsupported_tags: true, with_snippet: false };
+    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| match error.location() {
+        Some(place) => {
+            let line = text.lines().nth((place.line() as usize).saturating_sub(1)).unwrap_or_default();
+            let cause = cause(&error);
+            format!("{file}:{}: {cause}{}", place.line(), hint(&cause, line))
+        }
+        None => format!("{file}: {}", cause(&error)),
+    })
 }
 
-/// "file:line: cause".
-pub fn describe(file: &str, error: &serde_saphyr::Error) -> String {
-    let cause = cause(error);
-    match error.location() {
-        Some(place) => format!("{file}:{}: {cause}", place.line()),
-        None => format!("{file}: {cause}"),
+/// The way out of the slips that the parser names only in its own terms.
+fn hint(cause: &str, line: &str) -> &'static str {
+    let indentation = || line.chars().take_while(|letter| letter.is_whitespace());
+    if indentation().any(|letter| letter != ' ') {
+        "; indent with plain spaces, not with tabs or no-break spaces"
+    } else if cause.contains(" tag") || line.contains(": !") {
+        "; put an expression that starts with \"!\" in quotes"
+    } else if cause.contains("mapping values are not allowed") && line.matches(": ").count() > 1 {
+        "; put a text or an expression that has \": \" in quotes"
+    } else {
+        ""
     }
 }
 

@@ -69,7 +69,7 @@ fn a_mangled_object_never_passes_for_a_whole_one() {
         (p.replace("Pod", "pod"), 1, "write the kind as Pod"),
         (p.replace("apiVersion: v1\n", "").replace("Pod", "Widget"), 1, "no `apiVersion`"),
         (yaml_list(&[p.clone(), "5".into()]), 10, "no object"),
-        (yaml_list(&[p.clone()]).replace("resourceVersion: \"\"", "continue: abc"), 1, "one page"),
+        (yaml_list(&[pod_yaml("p")]).replace("resourceVersion: \"\"", "continue: abc"), 1, "one page"),
         ("    phase: Running\nkind: List\n".into(), 2, "beginning cut off"),
         (r#"{"kind": "Status", "apiVersion": "v1", "code": 403}"#.into(), 1, "holds no objects"),
     ] {

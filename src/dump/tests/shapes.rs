@@ -167,3 +167,13 @@ fn a_support_bundles_redaction_does_not_break_its_yaml() {
     let dump = piped("stdin", as_item(&(pod_yaml("p") + redacted)));
     assert_eq!((names(&dump), dump.unread), (vec!["a/pod/p".into()], vec![]));
 }
+
+#[test]
+fn a_name_is_looked_for_in_one_namespace_or_in_all() {
+    let dump =
+        piped("stdin", pod_yaml("p") + &pod_yaml("p2") + &pod_yaml("p").replace("namespace: a", "namespace: ab"));
+    let count = |namespace, name: Option<&str>| {
+        ask(&dump, &Query { name: name.map(Into::into), ..pods_in(namespace) }).unwrap().len()
+    };
+    assert_eq!([count("a", Some("p")), count("", Some("p")), count("a", None), count("b", None)], [1, 2, 2, 0]);
+}

@@ -1,4 +1,8 @@
-//! `rules`: lists the rules, or shows one.
+//! `rules`: lists the rules, shows one, or helps to write one.
+
+mod new;
+mod symptom;
+mod trim;
 
 use serde_json::{Value, json};
 
@@ -7,10 +11,23 @@ use super::{Context, Exit, Outcome};
 use crate::config::{Selected, Sources};
 use crate::text::{self, duration};
 
+const SCHEMA: &str = include_str!("../../../config/rule-schema.yaml");
+
 #[derive(clap::Args)]
 pub struct Rules {
     /// Show this rule's file
     name: Option<String>,
+    /// Print the JSON Schema of a rule file, for editors
+    #[arg(long, conflicts_with = "name")]
+    schema: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Print a rule that finds this stuck object, with the object as its first test
+    New(new::New),
 }
 
 fn facts(selected: &Selected) -> Value {
@@ -37,6 +54,13 @@ fn ladder(selected: &Selected) -> String {
 
 impl Rules {
     pub async fn run(self, context: &Context) -> Outcome {
+        if let Some(Command::New(new)) = self.command {
+            return new.run(context).await;
+        }
+        if self.schema {
+            text::yaml::documents::<Value>("rule-schema.yaml", SCHEMA)?.iter().try_for_each(screen::json)?;
+            return Ok(Exit::Yes);
+        }
         let sources = Sources::read(context.config.as_deref())?;
         let file = sources
             .drafts

@@ -1,0 +1,155 @@
+//! Writes `docs/rules.md` from the rule files, and fails when the two differ.
+
+use std::path::{Path, PathBuf};
+
+use lab::Value;
+
+use crate::read;
+
+const PAGE: &str = "docs/rules.md";
+const COMMAND: &str = "WRITE_DOCS=1 cargo test --test offline rules_page";
+const ACTIONS: [&str; 7] = ["hold", "patch", "delete", "evict", "restart", "mountVolume", "touch"];
+
+struct Rule {
+    /// From the project's root.
+    file: PathBuf,
+    fields: Value,
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let listed = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).into_iter().flatten();
+    let mut paths: Vec<PathBuf> = listed.map(|entry| folder.join(entry.unwrap().file_name())).collect();
+    paths.sort();
+    paths
+}
+
+fn rules() -> Vec<Rule> {
+    let files = entries(Path::new("config/rules")).into_iter().flat_map(|pack| entries(&pack));
+    let of_file = |file: PathBuf| {
+        let options = serde_saphyr::options! { strict_booleans: true };
+        let documents: Vec<Value> = serde_saphyr::from_multiple_with_options(&read(&file), options).unwrap();
+        documents.into_iter().map(move |fields| Rule { file: file.clone(), fields })
+    };
+    files.filter(|file| file.extension().is_some_and(|it| it == "yaml")).flat_map(of_file).collect()
+}
+
+fn one_or_many(value: &Value) -> &[Value] {
+    match value {
+        Value::Null => &[],
+        Value::Array(items) => items,
+        one => std::slice::from_ref(one),
+    }
+}
+
+fn join(parts: impl Iterator<Item = String>, separator: &str) -> String {
+    parts.collect::<Vec<_>>().join(separator)
+}
+
+/// One line for a table, with an ellipsis for what only an incident can fill in.
+fn prose(value: &Value) -> String {
+    let (mut line, mut depth) = (String::new(), 0);
+    let mut letters = value.as_str().unwrap_or_default().chars().peekable();
+    while let Some(letter) = letters.next() {
+        match (letter, depth) {
+            ('$', 0) if letters.next_if_eq(&'{').is_some() => (line, depth) = (line + "…", 1),
+            (_, 0) => line.push(letter),
+            ('{', _) => depth += 1,
+            ('}', _) => depth -= 1,
+            _ => {}
+        }
+    }
+    join(line.split_whitespace().map(|word| word.replace('|', "\\|")), " ")
+}
+
+fn actions(step: &Value) -> String {
+    join(ACTIONS.iter().filter(|action| !step[action].is_null()).map(|action| format!("`{action}`")), " + ")
+}
+
+fn describe(step: &Value) -> String {
+    let approval = match &step["safe"] {
+        Value::Bool(true) => "safe",
+        Value::String(_) => "safe or with approval, as the evidence says",
+        Value::Null if actions(step) == "`touch`" => "safe",
+        _ => "with approval",
+    };
+    let say = Some(prose(&step["say"])).filter(|say| !say.is_empty()).map(|say| format!(": {say}"));
+    format!("{} ({approval}){}", actions(step), say.unwrap_or_default())
+}
+
+impl Rule {
+    fn text(&self, key: &str) -> String {
+        prose(&self.fields[key])
+    }
+
+    fn list(&self, key: &str) -> std::slice::Iter<'_, Value> {
+        one_or_many(&self.fields[key]).iter()
+    }
+
+    fn finds(&self) -> bool {
+        !self.fields["stuck"].is_null() || self.list("fix").len() > 0
+    }
+
+    fn subject(&self) -> String {
+        join(self.list("subject").map(|kind| format!("`{}`", prose(kind))), ", ")
+    }
+
+    fn link(&self) -> String {
+        format!("[{}](../{})", self.text("name"), self.file.display())
+    }
+
+    fn row(&self) -> String {
+        let (name, off) = (self.text("name"), if self.fields["enabled"] == false { " (off by default)" } else { "" });
+        let mut ladder: Vec<String> = self.list("fix").map(actions).collect();
+        ladder.dedup();
+        let ladder = if ladder.is_empty() { "report".into() } else { ladder.join(", ") };
+        format!("| [{name}](#{name}){off} | {} | {ladder} |\n", self.text("summary"))
+    }
+
+    fn section(&self) -> String {
+        let params = self.fields["params"].as_object().into_iter().flatten();
+        let look_alikes = self.list("tests").filter(|test| test["expect"] == "clear");
+        let text = read(&self.file);
+        let versions = text.lines().find_map(|line| line.strip_prefix("# Checked against "));
+        let rows = [
+            ("subject", self.subject()),
+            ("stuck for", Some(self.text("for")).filter(|it| !it.is_empty()).unwrap_or("5m".into())),
+            ("params", join(params.map(|(name, default)| format!("`{name}: {default}`")), "<br>")),
+            ("fix", join(self.list("fix").map(describe), "<br>")),
+            ("by hand", self.text("manual")),
+            ("advice", self.text("advice")),
+            ("not stuck when", join(look_alikes.map(|test| prose(&test["name"])), "; ")),
+            (
+                "checked against",
+                versions.and_then(|it| it.split(". ").next()).unwrap_or("").trim_end_matches('.').into(),
+            ),
+        ];
+        let rows = rows.iter().filter(|(_, cell)| !cell.is_empty()).map(|(key, cell)| format!("| {key} | {cell} |\n"));
+        let (name, summary) = (self.text("name"), self.text("summary"));
+        format!("\n## {name}\n\n{summary}\n\n| file | {} |\n|---|---|\n{}", self.link(), join(rows, ""))
+    }
+}
+
+fn page() -> String {
+    let (finding, explaining): (Vec<Rule>, Vec<Rule>) = rules().into_iter().partition(Rule::finds);
+    let explains = |rule: &Rule| format!("| {} | {} |\n", rule.link(), rule.text("summary"));
+    format!(
+        "<!-- Generated from config/rules by: {COMMAND} -->\n\n# Rules\n\n\
+        A rule whose kinds a cluster lacks sleeps until they appear. `unwedge rules NAME` prints a rule's file, and\n\
+        [the rule language](rule-language.md) explains its keys and actions. You can [write your own](own-rule.md).\n\n\
+        | rule | finds | fix |\n|---|---|---|\n{}{}\n\
+        ## Ordinary waits\n\nThese find nothing stuck. They tell `unwedge why` what an object waits for.\n\n\
+        | rule | explains |\n|---|---|\n{}",
+        join(finding.iter().map(Rule::row), ""),
+        join(finding.iter().map(Rule::section), ""),
+        join(explaining.iter().map(explains), ""),
+    )
+}
+
+#[test]
+fn the_page_says_what_the_rule_files_say() {
+    let page = page();
+    if std::env::var_os("WRITE_DOCS").is_some() {
+        std::fs::write(Path::new(env!("CARGO_MANIFEST_DIR")).join(PAGE), &page).unwrap();
+    }
+    assert!(read(PAGE) == page, "{PAGE} is out of date; run: {COMMAND}");
+}
