@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 
-use crate::diagnose::{Query, Reach, Source, Visit};
+use crate::diagnose::{Kinds, Query, Reach, Source, Visit};
 use crate::object::{Kind, Object, ObjectRef};
 use crate::plan::Refusal;
 use crate::text;
@@ -67,15 +67,21 @@ impl Cluster {
         {
             return Ok(());
         }
-        let mut selectors = String::new();
+        let mut fields = query.fields.clone();
         match &query.name {
             Some(name) if !resource.kind.is("Secret") && (!resource.namespaced || !query.namespace.is_empty()) => {
                 let wears_labels =
                     |object: &Object| query.labels.iter().all(|(key, value)| object.label(key) == Some(value));
                 return self.one(&resource, &query.namespace, name).await?.filter(wears_labels).map_or(Ok(()), visit);
             }
-            Some(name) => selectors += &format!("fieldSelector={}&", escape(&format!("metadata.name={name}"))),
+            Some(name) => drop(fields.insert("metadata.name".into(), name.clone())),
             None => {}
+        }
+        let mut selectors = String::new();
+        if !fields.is_empty() {
+            let literal = |value: &str| value.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+            let pairs = fields.iter().map(|(path, value)| format!("{path}={}", literal(value)));
+            selectors += &format!("fieldSelector={}&", escape(&text::join(pairs, ",")));
         }
         if !query.labels.is_empty() {
             let is_label =
@@ -117,7 +123,17 @@ impl Source for Cluster {
     }
 
     fn presence<'a>(&'a self, kind: &'a Kind) -> LocalBoxFuture<'a, Result<Option<Reach>, Refusal>> {
-        let reach = |resource: Resource| if resource.namespaced { Reach::Namespaced } else { Reach::Cluster };
-        Box::pin(async move { Ok(self.resource(kind).await?.map(reach)) })
+        Box::pin(async move { Ok(self.resource(kind).await?.as_ref().map(reach)) })
     }
+
+    fn kinds(&self) -> LocalBoxFuture<'_, Kinds> {
+        Box::pin(async move {
+            let (resources, unread) = self.discovery.stored(&self.api).await;
+            Kinds { served: resources.iter().map(|it| (it.kind.clone(), reach(it))).collect(), unread }
+        })
+    }
+}
+
+fn reach(resource: &Resource) -> Reach {
+    if resource.namespaced { Reach::Namespaced } else { Reach::Cluster }
 }

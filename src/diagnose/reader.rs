@@ -57,8 +57,7 @@ impl<'a> Reader<'a> {
     ) -> Result<Vec<Object>, Refusal> {
         let (mut kept, mut bytes) = (Vec::new(), 0);
         let mut visit = |object: Object| {
-            let has_fields = query.fields.iter().all(|(path, value)| object.at(path).text() == value);
-            if !has_fields || (self.hidden)(&object) || !keep(&object)? {
+            if !query.has_fields(&object) || (self.hidden)(&object) || !keep(&object)? {
                 return Ok(());
             }
             bytes += object.weight();

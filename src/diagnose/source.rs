@@ -25,6 +25,10 @@ impl Query {
         Self { kind, namespace: namespace.into(), ..Self::default() }
     }
 
+    pub fn has_fields(&self, object: &Object) -> bool {
+        self.fields.iter().all(|(path, value)| object.at(path).text() == value)
+    }
+
     pub fn one(object: &ObjectRef) -> Self {
         Self { name: Some(object.name.clone()), ..Self::all(object.kind(), &object.namespace) }
     }
@@ -40,10 +44,7 @@ pub trait Source {
     fn presence<'a>(&'a self, kind: &'a Kind) -> LocalBoxFuture<'a, Result<Option<Reach>, Refusal>>;
 
     /// Every kind that it stores.
-    fn kinds(&self) -> LocalBoxFuture<'_, Kinds> {
-        let unread = vec![Refusal::unknown("the kinds cannot be listed here")];
-        Box::pin(std::future::ready(Kinds { served: Vec::new(), unread }))
-    }
+    fn kinds(&self) -> LocalBoxFuture<'_, Kinds>;
 }
 
 #[derive(Clone, Debug, Default)]

@@ -25,6 +25,14 @@ pub enum Node {
 }
 
 impl Node {
+    /// The API object, whether or not it exists.
+    pub fn object(&self) -> Option<&ObjectRef> {
+        match self {
+            Self::Object(object) | Self::Missing(object) => Some(object),
+            Self::Thing(_) => None,
+        }
+    }
+
     pub fn seen_from(&self, namespace: &str) -> String {
         match self {
             Self::Object(object) => object.seen_from(namespace),

@@ -28,6 +28,11 @@ pub fn covers(written: &Kind, kind: &Kind) -> bool {
     written == kind || written.is(ANY) || (written.is(CUSTOM) && is_custom(kind))
 }
 
+/// 0 where `written` names `kind` itself; more, the wider the word that covers it.
+pub fn breadth(written: &[Kind], kind: &Kind) -> usize {
+    [kind.clone(), Kind::named(CUSTOM)].iter().position(|word| written.contains(word)).unwrap_or(2)
+}
+
 pub fn is_custom(kind: &Kind) -> bool {
     let is_own = |group| OWN_GROUPS.split_whitespace().any(|own| own == group);
     kind.group.contains('.') && !kind.group.strip_suffix(".k8s.io").is_some_and(is_own)

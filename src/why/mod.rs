@@ -1,1 +1,181 @@
-//! Follows the waits from an object down to its root causes.
+//! Follows the waits from one object down to their root causes. All reads go through `Source`.
+
+mod graph;
+mod look;
+mod memo;
+pub mod outline;
+mod overview;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+use futures::{StreamExt, stream};
+use jiff::Timestamp;
+
+use crate::config::Settings;
+use crate::diagnose::{Finding, Node, Query, Reader, Source, Wait};
+use crate::object::{Kind, Object, ObjectRef};
+use crate::rule::Role;
+use graph::{Graph, Id, Link, START};
+use look::Look;
+use memo::Memo;
+pub use overview::{Group, Overview};
+
+const MOST_OBJECTS: usize = 2_000;
+const LOOKS_AT_ONCE: usize = 16;
+
+/// Questions about one moment, which share what was read.
+pub struct Inquiry<'a> {
+    source: Memo<'a>,
+    settings: &'a Settings,
+    now: Timestamp,
+    looks: RefCell<HashMap<ObjectRef, Rc<Look>>>,
+}
+
+pub struct Explanation {
+    pub object: ObjectRef,
+    /// Of the objects in the chains, nearest first.
+    pub findings: Vec<Finding>,
+    /// What could not be read.
+    pub unknown: Vec<String>,
+    /// A wait could be hiding behind what is unknown.
+    pub is_blind: bool,
+    graph: Graph,
+}
+
+impl Explanation {
+    pub fn is_waiting(&self) -> bool {
+        !self.graph.links(START).is_empty()
+    }
+
+    pub fn is_deadlock(&self) -> bool {
+        !self.graph.deadlocked().is_empty()
+    }
+
+    pub fn roots(&self) -> Vec<&Node> {
+        self.graph.roots().into_iter().map(|id| self.graph.node(id)).collect()
+    }
+
+    pub fn root_causes(&self) -> Vec<ObjectRef> {
+        self.graph.objects(self.graph.roots())
+    }
+
+    /// Nearest first.
+    pub fn waits(&self) -> Vec<Wait> {
+        let wait = |(id, link): (Id, &Link)| {
+            let [who, awaited] = [id, link.to].map(|id| self.graph.node(id).clone());
+            Wait { who, awaited, because: link.because.clone() }
+        };
+        self.graph.reached_links().map(wait).collect()
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        distinct(self.graph.reached_links().filter_map(|(_, link)| link.warning.clone()))
+    }
+
+    pub fn outline(&self) -> Vec<outline::Line<'_>> {
+        outline::lines(&self.graph)
+    }
+}
+
+impl<'a> Inquiry<'a> {
+    pub fn new(source: &'a dyn Source, settings: &'a Settings, now: Timestamp) -> Self {
+        Self { source: Memo::new(source), settings, now, looks: RefCell::default() }
+    }
+
+    pub async fn explain(&self, object: &Object) -> Explanation {
+        let mut graph = Graph::default();
+        let id = graph.id(&Node::Object(object.reference()), START);
+        let mut explanation = self.follow(graph, object.reference(), (id, object.clone())).await;
+        explanation.is_blind &= !look::vouches(object);
+        explanation
+    }
+
+    /// For a pod that its StatefulSet has yet to create.
+    pub async fn explain_absence(&self, pod: &ObjectRef) -> Option<Explanation> {
+        let (name, ordinal) = pod.name.rsplit_once('-').filter(|_| pod.kind().is("Pod"))?;
+        let sets = Query { name: Some(name.into()), ..Query::all(Kind::named("StatefulSet.apps"), &pod.namespace) };
+        let [set] = <[Object; 1]>::try_from(Reader::new(&self.source).list(&sets, |_| Ok(true)).await.ok()?).ok()?;
+        let pod = ObjectRef { namespace: set.namespace().into(), ..pod.clone() };
+        let place = ordinal.parse::<i64>().ok()?.checked_sub(set.at("spec.ordinals.start").integer().unwrap_or(0))?;
+        if !(0..set.at("spec.replicas").integer().unwrap_or(1)).contains(&place) {
+            return None;
+        }
+        let (mut graph, because) = (Graph::default(), "only its StatefulSet creates it".into());
+        let edge = look::own_edge(Node::Missing(pod.clone()), Node::Object(set.reference()), Role::Through, because);
+        let id = graph.add(&edge, START);
+        Some(self.follow(graph, pod, (id, set)).await).filter(Explanation::is_waiting)
+    }
+
+    async fn look(&self, object: &Object) -> Rc<Look> {
+        if let Some(look) = self.looks.borrow().get(&object.reference()) {
+            return look.clone();
+        }
+        let look = Rc::new(self.look_at(object).await);
+        self.looks.borrow_mut().insert(object.reference(), look.clone());
+        look
+    }
+
+    async fn follow(&self, graph: Graph, object: ObjectRef, first: (Id, Object)) -> Explanation {
+        let mut walk = Walk { graph, asked: HashSet::from([first.0]), next: vec![first], is_cut: false };
+        let (mut looks, mut consulted) = (BTreeMap::new(), HashSet::new());
+        while !walk.next.is_empty() {
+            let look = async |(id, object): (Id, Object)| (id, self.look(&object).await, object);
+            let round = stream::iter(std::mem::take(&mut walk.next)).map(look).buffered(LOOKS_AT_ONCE);
+            for (id, look, object) in round.collect::<Vec<_>>().await {
+                walk.add(&look, id);
+                // A rule about a workload may know what its pod waits for.
+                let workloads = if look.edges.is_empty() { Vec::new() } else { self.owners(&object, false).await };
+                for workload in workloads {
+                    let id = walk.graph.id(&Node::Object(workload.reference()), id);
+                    if !walk.asked.contains(&id) && consulted.insert(id) {
+                        walk.add(&self.look_for_findings(&workload).await, id);
+                    }
+                }
+                looks.insert(id, look);
+            }
+        }
+        walk.graph.settle();
+        let reached = walk.graph.reached().into_iter().filter_map(|id| looks.get(&id));
+        let cut = walk.is_cut.then(|| format!("only the nearest {MOST_OBJECTS} objects were examined"));
+        Explanation {
+            object,
+            findings: reached.flat_map(|look| look.findings.clone()).collect(),
+            unknown: distinct(cut.into_iter().chain(looks.values().flat_map(|look| look.unknown.clone()))),
+            is_blind: walk.is_cut || looks.values().any(|look| look.is_blind),
+            graph: walk.graph,
+        }
+    }
+}
+
+struct Walk {
+    graph: Graph,
+    /// The objects that were looked at, or are next.
+    asked: HashSet<Id>,
+    next: Vec<(Id, Object)>,
+    is_cut: bool,
+}
+
+impl Walk {
+    fn add(&mut self, look: &Look, speaker: Id) {
+        for (edge, awaited) in &look.edges {
+            let to = self.graph.id(&edge.wait.awaited, speaker);
+            if let Some(object) = awaited.as_ref().filter(|_| edge.follow && !self.asked.contains(&to)) {
+                // An object that was not looked at would pass for the end of its chain.
+                if self.asked.len() >= MOST_OBJECTS {
+                    self.is_cut = true;
+                    continue;
+                }
+                self.asked.insert(to);
+                self.next.push((to, object.clone()));
+            }
+            self.graph.add(edge, speaker);
+        }
+    }
+}
+
+fn distinct(texts: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut said = HashSet::new();
+    texts.into_iter().filter(|text| said.insert(text.clone())).collect()
+}

@@ -1,15 +1,18 @@
 //! Which objects `fix` is to work on, and under which rules.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use jiff::Timestamp;
 
 use super::Fix;
-use crate::cli::{Context, Error};
+use crate::cli::{Context, Error, screen};
 use crate::diagnose::{Evidence, Finding, Omission, Reader, Survey};
 use crate::engine::Engine;
 use crate::object::Object;
 use crate::rule::Rule;
+use crate::text;
+use crate::why::Inquiry;
 
 pub async fn find(fix: &Fix, context: &Context, engine: &Engine) -> Result<Vec<Finding>, Error> {
     let settings = &engine.settings;
@@ -23,7 +26,12 @@ pub async fn find(fix: &Fix, context: &Context, engine: &Engine) -> Result<Vec<F
     };
     if !fix.all {
         let object = context.object(&engine.cluster, &fix.object).await?;
-        return Ok(findings_of(&object, &rules, engine).await);
+        let own = findings_of(&object, &rules, engine).await;
+        if own.iter().any(|finding| finding.plan.is_some()) {
+            return Ok(own);
+        }
+        let further = findings_behind(&object, &rules, engine).await;
+        return Ok(if further.is_empty() { own } else { further });
     }
     let namespace = context.namespace(&engine.cluster.api);
     let survey = Survey { source: &engine.cluster, settings, namespace, cluster_scoped: true, now: Timestamp::now() };
@@ -43,6 +51,23 @@ async fn findings_of(object: &Object, rules: &[&Rc<Rule>], engine: &Engine) -> V
             Some(finding) if finding.plan.is_some() => return vec![finding],
             other => findings.extend(other),
         }
+    }
+    findings
+}
+
+/// Those that have a fix, among all that the object waits for; one for each object.
+async fn findings_behind(object: &Object, rules: &[&Rc<Rule>], engine: &Engine) -> Vec<Finding> {
+    let explanation = Inquiry::new(&engine.cluster, &engine.settings, Timestamp::now()).explain(object).await;
+    let (mut findings, mut taken) = (explanation.findings.clone(), HashSet::new());
+    findings.retain(|it| {
+        it.plan.is_some() && rules.iter().any(|rule| rule.name == it.rule) && taken.insert(it.object.place())
+    });
+    let object = &explanation.object;
+    if !findings.is_empty() {
+        let targets = text::join(findings.iter().map(|finding| &finding.object), ", ");
+        screen::line(&format!("{object} waits for {targets}, for which there is a fix."));
+    } else if explanation.is_waiting() {
+        screen::line(&format!("{object} is waiting; `unwedge why {}` says for what.", object.as_arguments()));
     }
     findings
 }

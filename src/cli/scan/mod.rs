@@ -12,6 +12,7 @@ use crate::config::Settings;
 use crate::diagnose::{Omission, Report, State, Survey};
 use crate::dump::Dump;
 use crate::object::ObjectRef;
+use crate::why::Inquiry;
 
 #[derive(clap::Args)]
 pub struct Scan {
@@ -56,12 +57,16 @@ impl Scan {
 async fn finish(context: &Context, survey: &Survey<'_>, place: &str, unread: &[String]) -> Outcome {
     let report = survey.run(&survey.settings.finding_rules().collect::<Vec<_>>()).await;
     report.warnings.iter().for_each(|warning| screen::warning(warning));
+    let inquiry = Inquiry::new(survey.source, survey.settings, survey.now);
+    let overview = inquiry.overview(&report.findings, survey.namespace).await;
     let mut data = json!(report);
+    data["groups"] = json!(overview.groups);
+    data["unexplained"] = json!(overview.unexplained);
     if !unread.is_empty() {
         data["unread"] = json!(unread);
     }
     if !context.print_data(&data)? {
-        report::print(&report, survey.now, place, unread);
+        report::print(&report, &overview, survey.now, place, unread);
     }
     Ok(exit(&report, unread))
 }

@@ -1,25 +1,25 @@
 //! A scan in words.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use crate::cli::screen::{self, BAD, COMMAND, GOOD, PLAIN, WARY};
-use crate::cli::{Exit, explain};
-use crate::diagnose::{Omission, Report, State};
+use crate::cli::screen::{self, BAD, BOLD, COMMAND, GOOD, PLAIN, WARY};
+use crate::cli::{Exit, explain, why};
+use crate::diagnose::{Finding, Omission, Report, State};
+use crate::object::ObjectRef;
 use crate::text::{self, count};
+use crate::why::{Group, Overview};
 
-pub fn print(report: &Report, now: Timestamp, place: &str, unread: &[String]) {
-    for finding in &report.findings {
-        explain::finding(finding, now);
-        if let Some(plan) = &finding.plan {
-            explain::plan(plan);
-            if plan.refused.is_none() {
-                screen::field("", COMMAND, &format!("unwedge fix {}", finding.object.as_arguments()));
-            }
+const EXAMPLES: usize = 3;
+
+pub fn print(report: &Report, overview: &Overview, now: Timestamp, place: &str, unread: &[String]) {
+    for (number, finding) in report.findings.iter().enumerate() {
+        match overview.groups.iter().find(|group| group.findings.contains(&number)) {
+            None => print_finding(finding, now),
+            Some(group) if group.findings.first() == Some(&number) => print_group(group, report, now),
+            Some(_) => {}
         }
-        screen::field("cause", PLAIN, &finding.advice);
-        screen::line("");
     }
     let states =
         [(State::Stuck, "stuck"), (State::Young, "too young to call stuck"), (State::Unconfirmed, "unconfirmed")];
@@ -36,6 +36,50 @@ pub fn print(report: &Report, now: Timestamp, place: &str, unread: &[String]) {
         format!(" Checked {} with {} in {place}.", count(report.objects, "object"), count(report.rules.len(), "rule"));
     screen::styled(&[(verdict.0, &verdict.1), (PLAIN, &checked)]);
     omissions(report, unread);
+    unexplained(&overview.unexplained);
+}
+
+fn print_finding(finding: &Finding, now: Timestamp) {
+    explain::finding(finding, now);
+    if let Some(plan) = &finding.plan {
+        explain::plan(plan);
+        if plan.refused.is_none() {
+            screen::field("", COMMAND, &format!("unwedge fix {}", finding.object.as_arguments()));
+        }
+    }
+    screen::field("cause", PLAIN, &finding.advice);
+    screen::line("");
+}
+
+fn print_group(group: &Group, report: &Report, now: Timestamp) {
+    let cause = why::summary(&group.roots.iter().collect::<Vec<_>>(), "");
+    screen::styled(&[(BOLD, &format!("{} findings share one root cause: {cause}", group.findings.len()))]);
+    let mut rules = BTreeMap::<_, Vec<&Finding>>::new();
+    for finding in group.findings.iter().filter_map(|number| report.findings.get(*number)) {
+        rules.entry((finding.state, &finding.rule)).or_default().push(finding);
+    }
+    for (first, alike) in rules.values().filter_map(|findings| findings.split_first()) {
+        if !alike.is_empty() {
+            let others = text::join(alike.iter().map(|finding| &finding.object), ", ");
+            screen::line(&format!("The next holds for {} too: {others}", count(alike.len(), "other object")));
+        }
+        print_finding(first, now);
+    }
+}
+
+fn unexplained(workloads: &[ObjectRef]) {
+    if workloads.is_empty() {
+        return;
+    }
+    let (subject, verb) =
+        (count(workloads.len(), "unready workload"), if workloads.len() == 1 { "it waits" } else { "they wait" });
+    screen::styled(&[(WARY, &format!("No rule explains {subject}.")), (PLAIN, &format!(" To see what {verb} for:"))]);
+    for workload in workloads.iter().take(EXAMPLES) {
+        screen::styled(&[(COMMAND, &format!("  unwedge why {}", workload.as_arguments()))]);
+    }
+    if workloads.len() > EXAMPLES {
+        screen::line(&format!("  and {} more; -o json lists them", workloads.len() - EXAMPLES));
+    }
 }
 
 fn omissions(report: &Report, unread: &[String]) {

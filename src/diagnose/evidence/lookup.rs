@@ -12,6 +12,8 @@ use crate::rule::cel::Expression;
 use crate::rule::{Lookup, kinds};
 
 const KINDS_AT_ONCE: usize = 8;
+/// Of one kind, in a rule that only explains. A finding needs all of its evidence.
+const LARGEST_SAMPLE: usize = 500;
 
 impl Evidence<'_> {
     pub(super) async fn look_up(&mut self, lookup: &Lookup) -> Result<Json, Refusal> {
@@ -31,10 +33,23 @@ impl Evidence<'_> {
         };
         // Nobody may read every kind, and few clusters have no broken one.
         let is_wide = lookup.kinds.iter().any(kinds::is_wildcard);
-        let reads = stream::iter(&queries).map(|query| self.reader.sift(query, keep));
+        let most = if self.rule.stuck.is_none() { LARGEST_SAMPLE } else { usize::MAX };
+        let reads = stream::iter(&queries).map(async |query| {
+            let mut matches = 0;
+            let sample = |object: &Object| {
+                let is_match = matches <= most && keep(object)?;
+                matches += usize::from(is_match);
+                Ok(is_match && matches <= most)
+            };
+            let list = self.reader.sift(query, sample).await;
+            let cut =
+                || Refusal::unknown(format!("of the {} that match, only {most} were examined", query.kind.plural()));
+            (list, (matches > most).then(cut))
+        });
         let mut lists = reads.buffered(if is_wide { KINDS_AT_ONCE } else { 1 });
         let (mut found, mut passed_over) = (Vec::new(), Vec::new());
-        while let Some(list) = lists.next().await {
+        while let Some((list, cut)) = lists.next().await {
+            passed_over.extend(cut);
             match list {
                 Ok(objects) => found.extend(objects),
                 Err(cause) if is_wide => passed_over.push(cause),

@@ -1,0 +1,30 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: waits-apiservice
+summary: An unavailable APIService waits for its Service.
+subject: [APIService.apiregistration.k8s.io]
+suspect: self.condition('Available').status != 'True' && self.?spec.service.hasValue()
+let:
+  state: self.condition('Available')
+waits:
+  - when: state.reason in ['ServiceNotFound', 'MissingEndpoints', 'EndpointsNotFound']
+    who: self
+    for: &service {named: self.spec.service, kind: Service}
+    because: "${state.reason}: ${state.message}"
+  - {who: self, through: *service, because: it is served there}
+  - {when: "state.status != ''", who: self, otherwise: {missing: an answer from its server}, because: "${state.reason}: ${state.message}"}
+tests:
+  - name: its Service is gone
+    objects:
+      - apiVersion: apiregistration.k8s.io/v1
+        kind: APIService
+        metadata: {name: v1beta1.metrics.k8s.io}
+        spec: {service: {namespace: kube-system, name: metrics}}
+        status: {conditions: [{type: Available, status: "False"}]}
+    expect: clear
+    waits: [apiservice/v1beta1.metrics.k8s.io waits for kube-system/service/metrics (missing)]
+  - name: it is available
+    like: its Service is gone
+    objects: [{kind: APIService, metadata: {name: v1beta1.metrics.k8s.io}, status: {conditions: [{type: Available, status: "True"}]}}]
+    expect: clear
+    waits: []

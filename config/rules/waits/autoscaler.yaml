@@ -1,0 +1,50 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: waits-autoscaler
+summary: An autoscaler waits for its target and for metrics.
+subject: [HorizontalPodAutoscaler.autoscaling]
+suspect: "!self.isDeleting() && (self.condition('AbleToScale').status == 'False' || self.condition('ScalingActive').status != 'True')"
+let:
+  problems: "['AbleToScale', 'ScalingActive'].map(t, self.condition(t)).filter(c, c.status == 'False')"
+  reason: self.condition('ScalingActive').reason
+  group: >
+    reason.contains('ResourceMetric') ? 'metrics.k8s.io'
+    : reason.contains('ExternalMetric') ? 'external.metrics.k8s.io' : 'custom.metrics.k8s.io'
+  servers: {list: [APIService.apiregistration.k8s.io], where: "it.?spec.group.orValue('') == group || it.metadata.name == 'v1beta1.' + group"}
+  lacksMetrics: reason.matches('FailedGet.*Metric')
+  isAbsent: self.condition('AbleToScale').message.contains('" not found')
+waits:
+  - when: isAbsent || reason == 'ScalingDisabled'
+    who: self
+    for: {named: self.spec.scaleTargetRef}
+    because: "${problems.map(c, c.message)}"
+  - {who: self, through: {named: self.spec.scaleTargetRef}, because: it scales this workload}
+  - {when: lacksMetrics, who: self, through: servers, because: &metrics "${self.condition('ScalingActive').message}"}
+  - when: lacksMetrics && self.condition('ScalingActive').message.matches('could not find the requested resource|no known available metric versions') && size(servers) == 0
+    who: self
+    for: {missing: "v1beta1.${group}", kind: APIService.apiregistration.k8s.io}
+    because: *metrics
+  - {each: problems, who: self, otherwise: {missing: "${lacksMetrics ? 'metrics' : 'a way to scale'}"}, because: "${it.reason}: ${it.message}"}
+tests:
+  - name: its target is missing
+    objects:
+      - apiVersion: autoscaling/v2
+        kind: HorizontalPodAutoscaler
+        metadata: {name: web, namespace: shop}
+        spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}
+    expect: clear
+    waits: [horizontalpodautoscaler/web waits for deployment/web (missing)]
+  - name: no server has metrics
+    like: its target is missing
+    objects:
+      - kind: HorizontalPodAutoscaler
+        metadata: {name: web}
+        status: {conditions: [{type: ScalingActive, status: "False", reason: FailedGetResourceMetric, message: the server could not find the requested resource}]}
+      - {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}}
+    expect: clear
+    waits: [horizontalpodautoscaler/web waits for deployment/web, horizontalpodautoscaler/web waits for apiservice/v1beta1.metrics.k8s.io (missing)]
+  - name: it works
+    like: its target is missing
+    objects: [{kind: HorizontalPodAutoscaler, metadata: {name: web}, status: {conditions: [{type: ScalingActive, status: "True"}]}}]
+    expect: clear
+    waits: []

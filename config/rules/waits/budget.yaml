@@ -1,0 +1,34 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: waits-budget
+summary: A budget that allows no disruption waits for its unready pods.
+subject: [PodDisruptionBudget.policy]
+suspect: >
+  self.?status.disruptionsAllowed.orValue(0) == 0 && (
+    self.?status.currentHealthy.orValue(0) < self.?status.desiredHealthy.orValue(0) ||
+    self.?status.currentHealthy.orValue(0) < self.?status.expectedPods.orValue(0))
+let:
+  unready:
+    list: [Pod]
+    labels: self.?spec.selector.matchLabels.orValue({})
+    where: self.selects(it) && !it.isFinished() && (!it.isReady() || it.isDeleting())
+  count: "string(self.status.?currentHealthy.orValue(0)) + ' pods are healthy, and it must keep ' + string(self.status.?desiredHealthy.orValue(0))"
+waits:
+  - {who: self, through: unready, because: "${count}"}
+  - {who: self, otherwise: {missing: more healthy pods}, because: "${count}"}
+tests:
+  - name: one of two is not ready
+    objects:
+      - apiVersion: policy/v1
+        kind: PodDisruptionBudget
+        metadata: {name: db, namespace: shop}
+        spec: {selector: {matchLabels: {app: db}}}
+        status: {currentHealthy: 1, desiredHealthy: 1, expectedPods: 2}
+      - {apiVersion: v1, kind: Pod, metadata: {name: db-1, namespace: shop, labels: {app: db}}}
+    expect: clear
+    waits: [pdb/db waits for pod/db-1]
+  - name: a healthy singleton waits for nothing
+    like: one of two is not ready
+    objects: [{kind: PodDisruptionBudget, metadata: {name: db}, status: {expectedPods: 1}}]
+    expect: clear
+    waits: []

@@ -1,0 +1,125 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: waits-claim
+summary: A claim waits for its volume, its class, its source or its users.
+subject: [PersistentVolumeClaim]
+suspect: >
+  self.isDeleting() || self.?status.phase.orValue('') != 'Bound' ||
+  self.?status.conditions.orValue([]).exists(c, c.status == 'True' && c.type.matches('Resiz|Modify'))
+let:
+  isUnbound: "!self.isDeleting() && self.?status.phase.orValue('') != 'Bound'"
+  volumeName: self.?spec.volumeName.orValue('')
+  volume: {list: [PersistentVolume], name: volumeName}
+  needsVolume: isUnbound && volumeName == ''
+  className: "needsVolume ? self.?spec.storageClassName.orValue('') : ''"
+  class: {list: [StorageClass.storage.k8s.io], name: className}
+  users: {list: [Pod], where: self.metadata.name in it.claims()}
+  # A pod that has no node does not protect a claim; a finished one does.
+  holders: >
+    !self.isDeleting() || !('kubernetes.io/pvc-protection' in self.metadata.?finalizers.orValue([])) ? []
+    : users.filter(p, p.?spec.nodeName.orValue('') != '' || p.?status.phase.orValue('Pending') != 'Pending')
+  fate: >
+    unknown(volume) || size(volume) == 0 ? "its data is lost unless its volume's reclaim policy is Retain"
+    : volume[0].?spec.persistentVolumeReclaimPolicy.orValue('Retain') == 'Retain' ? ''
+    : 'its data is lost, since the reclaim policy of pv/' + volumeName + ' is Delete; set that to Retain first to keep it'
+  events:
+    list: [Event]
+    optional: true
+    fields: "{'involvedObject.kind': 'PersistentVolumeClaim', 'involvedObject.name': self.metadata.name}"
+  sorted: "unknown(events) ? [] : events.sortBy(e, e.?type.orValue('') + e.?lastTimestamp.orValue('')).reverse()"
+  report: "size(sorted) > 0 ? sorted[0].?message.orValue('') : ''"
+  nodeName: "needsVolume ? self.annotation('volume.kubernetes.io/selected-node') : ''"
+  node: {list: [Node], name: nodeName}
+  bindsLate: >
+    needsVolume && nodeName == '' && (unknown(class) ? sorted.exists(e, e.?reason.orValue('') in ['WaitForFirstConsumer', 'WaitForPodScheduled'])
+      : class.exists(c, c.?volumeBindingMode.orValue('') == 'WaitForFirstConsumer'))
+  consumers: "bindsLate && !unknown(users) ? users.filter(p, !p.isFinished() && !p.isDeleting()) : []"
+  # The scheduler found no volume for it, or was bypassed.
+  isPassedOver: >
+    consumers.exists(p, p.?spec.nodeName.orValue('') != '' || p.condition('PodScheduled').message.contains('persistent volumes to bind'))
+  provisioner: "!unknown(class) && size(class) > 0 ? class[0].?provisioner.orValue('') : self.annotation('volume.kubernetes.io/storage-provisioner')"
+  changes: self.?status.conditions.orValue([]).filter(c, c.status == 'True' && c.type.matches('Resiz|Modify'))
+waits:
+  - each: holders
+    who: self
+    for: it
+    follow: it.isDeleting()
+    because: it is being deleted, and kubernetes.io/pvc-protection keeps it while this pod exists
+    warn: "${fate == '' ? '' : 'Removing the pod or the finalizer completes the deletion of pvc/' + self.metadata.name + ', and ' + fate + '.'}"
+  - when: isUnbound
+    who: self
+    for: {named: volumeName, kind: PersistentVolume}
+    because: >
+      it is ${self.?status.phase.orValue('Pending')}, and names this volume${unknown(volume) || size(volume) == 0 ? ''
+        : ', which is ' + volume[0].?status.phase.orValue('not bound to it')}
+    warn: >
+      ${!unknown(volume) && volume.exists(v, v.?status.phase.orValue('') == 'Released')
+        ? 'The volume still holds the data of its last claim: clearing its claimRef hands that to this claim, and deleting it can lose the data.' : ''}
+  - when: >
+      className != '' && (unknown(class) ? report.contains('"' + className + '" not found') : size(class) == 0)
+    who: self
+    for: {missing: "${className}", kind: StorageClass.storage.k8s.io}
+    because: no volume is provisioned without its class, and no existing one has been bound
+  - when: nodeName != '' && !unknown(node) && size(node) == 0
+    who: self
+    for: {missing: "${nodeName}", kind: Node}
+    because: its volume is to be made for this node
+  - when: needsVolume
+    who: self
+    through: {named: "[?self.?spec.dataSourceRef.or(self.?spec.dataSource)]"}
+    because: its volume is to be a copy of this
+  - {who: self, through: "isPassedOver ? [] : consumers", because: its class binds it only once a pod that uses it is scheduled}
+  - when: needsVolume && (!bindsLate || isPassedOver)
+    who: self
+    otherwise: {missing: "${provisioner in ['', 'kubernetes.io/no-provisioner'] ? 'a volume that fits' : 'provisioner ' + provisioner}"}
+    because: >
+      ${report != '' && !bindsLate ? report : className == '' ? 'it names no class, so nothing provisions one' : 'no volume has been made or found for it'}
+  - when: self.condition('FileSystemResizePending').status == 'True'
+    who: self
+    otherwise: {missing: a pod}
+    because: the kubelet grows a file system only as it mounts it
+  - each: changes
+    who: self
+    otherwise: {missing: its storage driver}
+    because: "${it.type}: ${it.?message.orValue(report != '' ? report : 'the change has not finished')}"
+tests:
+  - name: its class is missing
+    objects: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: shop}, spec: {storageClassName: fast}}]
+    expect: clear
+    waits: [pvc/data waits for storageclass/fast (missing)]
+  - name: its provisioner does nothing
+    like: its class is missing
+    objects: [{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, provisioner: disk.example.com}]
+    expect: clear
+    waits: [pvc/data waits for provisioner disk.example.com]
+  - name: its snapshot is missing
+    like: its provisioner does nothing
+    objects:
+      - {kind: PersistentVolumeClaim, metadata: {name: data}, spec: {dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: old}}}
+    expect: clear
+    waits: [pvc/data waits for volumesnapshot/old (missing)]
+  - name: it binds late, and nobody uses it
+    like: its provisioner does nothing
+    objects: [{kind: StorageClass, metadata: {name: fast}, volumeBindingMode: WaitForFirstConsumer}]
+    expect: clear
+    waits: []
+  - name: it binds late, and its pod has no node
+    like: it binds late, and nobody uses it
+    objects: [{apiVersion: v1, kind: Pod, metadata: {name: db, namespace: shop}, spec: {volumes: [{name: a, persistentVolumeClaim: {claimName: data}}]}}]
+    expect: clear
+    waits: [pvc/data waits for pod/db]
+  - name: a pod with no node does not hold it
+    like: it binds late, and its pod has no node
+    objects: [{kind: PersistentVolumeClaim, metadata: {name: data, deletionTimestamp: "2026-01-01T00:00:00Z", finalizers: [kubernetes.io/pvc-protection]}}]
+    expect: clear
+    waits: []
+  - name: a pod with a node holds it
+    like: a pod with no node does not hold it
+    objects: [{kind: Pod, metadata: {name: db}, spec: {nodeName: a}}]
+    expect: clear
+    waits: [pvc/data waits for pod/db]
+  - name: its volume is lost
+    like: its class is missing
+    objects: [{kind: PersistentVolumeClaim, metadata: {name: data}, spec: {volumeName: disk}, status: {phase: Lost}}]
+    expect: clear
+    waits: [pvc/data waits for pv/disk (missing)]

@@ -1,0 +1,50 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: waits-crd
+summary: A CRD waits for its conversion webhook, and a Terminating one for its objects.
+subject: [CustomResourceDefinition.apiextensions.k8s.io]
+let:
+  objects: {list: "${self.spec.names.kind}.${self.spec.group}", allNamespaces: true}
+  client: self.?spec.conversion.webhook.clientConfig.orValue({})
+  hasBadBundle: client.?caBundle.orValue('') != '' && !hasCertificate(client.caBundle)
+waits:
+  - when: self.isDeleting()
+    who: self
+    for: objects
+    because: a CRD goes only after every object of its kind
+    warn: All objects of this kind are being deleted, with what they own. Save them before you remove a finalizer, or that data is lost.
+  # The webhook is called only to convert.
+  - when: "!hasBadBundle && size(self.?spec.versions.orValue([])) > 1"
+    who: self
+    through: {named: "[?client.?service]", kind: Service}
+    because: its conversion webhook is served there
+    warn: &deleting Deleting a CRD deletes every object of its kind, and their data with them.
+  - {when: hasBadBundle, who: self, otherwise: {missing: a CA bundle}, because: the one that it has holds no certificate, warn: *deleting}
+  - each: "['NamesAccepted', 'Established'].map(t, self.condition(t)).filter(c, c.status == 'False')"
+    who: self
+    otherwise: {missing: the API server to serve it}
+    because: "${it.type} is False: ${it.message}"
+tests:
+  - name: its conversion webhook is gone
+    objects:
+      - apiVersion: apiextensions.k8s.io/v1
+        kind: CustomResourceDefinition
+        metadata: {name: widgets.example.com}
+        spec:
+          group: example.com
+          names: {kind: Widget}
+          versions: [{name: v1}, {name: v2}]
+          conversion: {webhook: {clientConfig: {service: {namespace: ops, name: convert}}}}
+      - {apiVersion: example.com/v1, kind: Widget, metadata: {name: w, namespace: shop}}
+    expect: clear
+    waits: [crd/widgets.example.com waits for ops/service/convert (missing)]
+  - name: one version needs no conversion
+    like: its conversion webhook is gone
+    objects: [{kind: CustomResourceDefinition, metadata: {name: widgets.example.com}, spec: {versions: [{name: v1}]}}]
+    expect: clear
+    waits: []
+  - name: an object of its kind remains
+    like: one version needs no conversion
+    objects: [{kind: CustomResourceDefinition, metadata: {name: widgets.example.com, deletionTimestamp: "2026-01-01T00:00:00Z"}}]
+    expect: clear
+    waits: [crd/widgets.example.com waits for shop/widget/w]

@@ -1,0 +1,135 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: waits-custom-resource
+summary: A custom resource waits for its unready children, for what its status names, or else for its controller.
+subject: [custom]
+suspect: "!self.isDeleting()"
+params:
+  # Condition types for which True is bad, and those for which False is.
+  badWhenTrue: (Degraded|Stalled|Fail|Error|Pressure|Unavailable|Unhealthy|Unreachable|Unschedulable|Not[A-Z]|Blocked|Invalid|Stuck|Missing|Denied|Conflict|Broken|Problem|Pending|Waiting|Exceeded)
+  badWhenFalse: (Ready|Available|Healthy|Synced|Established|Succeeded|Successful|Programmed|Accepted|Admitted|Reconciled|Resolved|ResolvedRefs|Valid|Provisioned|Initialized|Installed|Deployed|Bound|Connected)$
+  # Words in a phase. One that has neither sort counts as bad, unless a condition says Ready.
+  badPhase: (?i)pending|fail|error|degraded|unknown|stuck|stalled|blocked|waiting|progressing|creating|provisioning|initializing|missing|invalid|unhealthy|unavailable|unbound|inactive|incomplete|disconnected|not.?[a-z]|^red$
+  goodPhase: (?i)running|ready|healthy|active|available|bound|succe|complete|finished|done|deployed|established|provisioned|installed|created|applied|reconciled|synced|connected|enabled|valid|approved|accepted|online|stable|started|idle|normal|latest|^(ok|up|green|true|current)$
+let:
+  status: "type(self.?status.orValue('')) == map ? self.status : {}"
+  conditions: >
+    type(status.?conditions.orValue('')) != list ? [] : status.conditions.filter(c, type(c) == map && has(c.type)).map(c, {
+      'type': c.type, 'status': string(c.?status.orValue('True')).lowerAscii(),
+      'reason': string(c.?reason.orValue('')), 'message': string(c.?message.orValue('')),
+      'inverted': c.type.matches(params.badWhenTrue) && !c.type.matches('^No[A-Z]|Failover')})
+  isReady: conditions.exists(c, c.type in ['Ready', 'Available', 'Healthy'] && c.status == 'true')
+  # Beside a Ready that is True, a lesser condition that is False is seldom the point.
+  bad: >
+    conditions.filter(c, c.inverted ? c.status == 'true' : c.status in ['false', 'unknown'] && (
+      c.type in ['Ready', 'Available', 'Healthy', 'Synced'] ||
+      !isReady && !c.type.matches('Update|Upgrade') && (c.type.matches(params.badWhenFalse) || c.reason.matches('Fail|Error'))))
+  phases: >
+    (status.filter(k, k.matches('^(phase|state|status|health)$|ClusterStatus$')).map(k, status[k]) +
+      (type(status.?health.orValue('')) == map ? [?status.health.?status] : [])).filter(p, type(p) == string && p != '')
+  badPhases: phases.filter(p, p.matches(params.badPhase) || !isReady && !p.matches(params.goodPhase) && p != 'yellow')
+  badFlags: "['ready', 'readyToUse'].filter(k, status[?k].orValue(true) == false)"
+  notes: >
+    ['reason', 'message', 'error', 'errorMessage', 'failureMessage', 'phaseReason'].map(k, status[?k].orValue(''))
+      .map(n, type(n) == map ? n.?message.orValue('') : n).filter(n, type(n) == string && n != '')
+  symptoms: >
+    bad.map(c, [c.type + ' is ' + (c.status == 'true' ? 'True' : c.status == 'false' ? 'False' : 'Unknown'), c.reason, c.message]
+      .filter(t, t != '').join(': ')) +
+    (badPhases.map(p, 'its phase is ' + p) + badFlags.map(k, k + ' is false')).map(s, ([s] + notes).join(': '))
+  said: symptoms.join('; ')
+  isBehind: >
+    type(status.?observedGeneration.orValue('')) == int && status.observedGeneration > 0 &&
+    status.observedGeneration < self.metadata.?generation.orValue(0)
+  owned:
+    list: [Deployment.apps, StatefulSet.apps, DaemonSet.apps, ReplicaSet.apps, Job.batch, Pod, PersistentVolumeClaim, Service, custom]
+    optional: true
+    where: it.ownedBy(self)
+  # Failed runs stay around as history, and a spare Service may select nothing. A cluster-wide search needs a reason.
+  children: >
+    isReady && said == '' && !has(self.metadata.namespace) ? [] : owned.filter(c,
+      c.isKind('Service') ? said != '' && c.?spec.type.orValue('') == 'LoadBalancer' && !c.?status.loadBalancer.ingress.hasValue()
+      : said != '' || !(c.isFinished() || c.isDeleting() || isReady && !(c.apiVersion in ['v1', 'apps/v1'])))
+  spec: "said != '' && type(self.?spec.orValue('')) == map ? self.spec : {}"
+  # A reference is followed only where the status speaks of it, and never up to an owner.
+  references: >
+    spec.filter(k, k.endsWith('Ref')).map(k, spec[k]).filter(r,
+      type(r) == map && has(r.kind) && has(r.name) && said.contains(r.name) &&
+      !self.metadata.?ownerReferences.orValue([]).exists(o, o.kind == r.kind && o.name == r.name))
+  dependencies: >
+    type(spec.?dependsOn.orValue('')) != list || !said.matches('(?i)depend') ? []
+    : spec.dependsOn.map(d, type(d) == map ? d : {'name': d}).filter(d, has(d.name)).map(d, {
+        'apiVersion': d.?apiVersion.orValue(has(d.kind) && d.kind != self.kind ? '' : self.apiVersion),
+        'kind': d.?kind.orValue(self.kind), 'namespace': d.?namespace.orValue(''), 'name': d.name})
+  absent: >
+    ['Secret', 'ConfigMap', 'ServiceAccount', 'PersistentVolumeClaim'].flatMap(k,
+      [k, k.lowerAscii(), k.lowerAscii() + 's'].flatMap(w, said.between(w + ' "', '" not found'))
+        .filter(n, n.matches('^[a-z0-9.-]+$')).map(n, {'kind': k, 'name': n}))
+waits:
+  - {who: self, through: children, because: "${said != '' ? said : 'it owns this'}"}
+  - {who: self, through: {named: references + dependencies}, because: "${said}"}
+  - {each: absent, who: self, through: {named: it}, because: "${said}"}
+  - {when: "said != ''", who: self, otherwise: &controller {missing: its controller}, because: "${said}"}
+  - when: isBehind
+    who: self
+    otherwise: *controller
+    because: it has seen generation ${status.observedGeneration}, and the object is at ${self.metadata.generation}
+tests:
+  - name: it is ready
+    objects:
+      - apiVersion: example.com/v1
+        kind: Widget
+        metadata: {name: w, namespace: shop, generation: 2}
+        spec: {sourceRef: {apiVersion: example.com/v1, kind: Source, name: origin}}
+        status:
+          phase: Serving traffic
+          conditions:
+            - {type: Ready, status: "True"}
+            - {type: Degraded, status: "False"}
+            - {type: Progressing, status: "False"}
+            - {type: NoErrors, status: "True"}
+            - {type: LastBackupSucceeded, status: "False"}
+      - apiVersion: batch/v1
+        kind: Job
+        metadata: {name: old, namespace: shop, ownerReferences: &w [{apiVersion: example.com/v1, kind: Widget, name: w}]}
+        status: {conditions: [{type: Failed, status: "True"}]}
+    expect: clear
+    waits: []
+  - name: it has children
+    like: it is ready
+    objects:
+      - {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: w, namespace: shop, ownerReferences: *w}}
+      - {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: other, namespace: shop}}
+    expect: clear
+    waits: [widget/w waits for statefulset/w]
+  - name: True is bad
+    like: it is ready
+    without: [job/old]
+    objects: [{kind: Widget, metadata: {name: w}, status: {conditions: [{type: Ready, status: "True"}, {type: Degraded, status: "True"}]}}]
+    expect: clear
+    waits: &own [widget/w waits for its controller]
+  - name: only a phase
+    like: True is bad
+    objects: [{kind: Widget, metadata: {name: w}, status: {conditions: null, phase: NotReady}}]
+    expect: clear
+    waits: *own
+  - name: a good phase
+    like: only a phase
+    objects: [{kind: Widget, metadata: {name: w}, status: {phase: Cluster in healthy state}}]
+    expect: clear
+    waits: []
+  - name: its controller is behind
+    like: a good phase
+    objects: [{kind: Widget, metadata: {name: w}, status: {observedGeneration: 1}}]
+    expect: clear
+    waits: *own
+  - name: its status names what is missing
+    like: True is bad
+    objects:
+      - {kind: Widget, metadata: {name: w}, status: {conditions: [{type: Ready, status: "False", message: 'cannot read origin: secrets "key" not found'}]}}
+    expect: clear
+    waits: [widget/w waits for source/origin (missing), widget/w waits for secret/key (missing)]
+  - name: it has no status
+    like: it is ready
+    objects: [{kind: Widget, metadata: {name: w}, status: null}]
+    expect: clear
+    waits: []

@@ -1,0 +1,98 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: waits-finalizers
+summary: A Terminating object waits for whatever holds each finalizer, and for its dependents.
+subject: ['*']
+suspect: self.isDeleting()
+let:
+  finalizers: self.metadata.?finalizers.orValue([])
+  # The rules of their kinds follow these further.
+  foreign: >
+    finalizers.filter(f,
+      !(f in ['foregroundDeletion', 'orphan', 'kubernetes.io/pvc-protection', 'kubernetes.io/pv-protection',
+              'customresourcecleanup.apiextensions.k8s.io']) &&
+      !(self.isKind('PersistentVolume') && f.matches('^external-(attacher|provisioner)|^kubernetes.io/')) &&
+      !(self.isKind('VolumeAttachment.storage.k8s.io') && f.startsWith('external-attacher/')) &&
+      !(f == 'batch.kubernetes.io/job-tracking' && !self.isFinished() && self.metadata.?deletionGracePeriodSeconds.orValue(1) > 0))
+  owned: {list: ['*'], where: it.ownedBy(self)}
+  dependents: >
+    !('foregroundDeletion' in finalizers) ? [] : owned.filter(d, d.metadata.ownerReferences.exists(o,
+      o.name == self.metadata.name && o.?blockOwnerDeletion.orValue(d.isDeleting() && !has(o.uid))))
+  group: "self.apiVersion.contains('/') ? self.apiVersion.split('/')[0] : ''"
+  stem: self.kind.lowerAscii().substring(0, size(self.kind) - 1)
+  configs:
+    list: [MutatingWebhookConfiguration.admissionregistration.k8s.io, ValidatingWebhookConfiguration.admissionregistration.k8s.io]
+    optional: true
+  home: {list: [Namespace], optional: true, name: "self.metadata.?namespace.orValue('')"}
+  # Removing a finalizer is an update, which these must admit.
+  hooks: >
+    size(foreign) == 0 || unknown(configs) ? [] : configs.flatMap(c, c.?webhooks.orValue([]).filter(w,
+      w.?failurePolicy.orValue('Fail') == 'Fail' && has(w.clientConfig.service) && !has(w.matchConditions) &&
+      w.?rules.orValue([]).exists(r,
+        r.operations.exists(o, o in ['*', 'UPDATE']) && r.apiGroups.exists(g, g in ['*', group]) &&
+        r.resources.exists(n, n in ['*', '*/*'] || n.matches('^' + stem + '[a-z]{1,3}$'))) &&
+      w.?objectSelector.orValue({}).picks(self) &&
+      (w.?namespaceSelector.orValue({}) == {} || !unknown(home) && home.exists(n, w.namespaceSelector.picks(n)))
+    ).map(w, {'config': c, 'hook': w}))
+  pairs: "foreign.flatMap(f, hooks.map(h, {'finalizer': f, 'config': h.config, 'name': h.hook.name}))"
+waits:
+  - each: foreign
+    who: self
+    for: {missing: "the controller behind finalizer ${it}"}
+    because: it is being deleted, and that finalizer is still there
+    warn: Removing a finalizer by hand skips its controller's cleanup, which can leak outside resources or lose data.
+  - each: pairs
+    who: {missing: "the controller behind finalizer ${it.finalizer}"}
+    through: it.config
+    follow: false
+    because: webhook ${it.name} must admit the update that removes the finalizer
+  - each: hooks
+    who: it.config
+    through: {named: it.hook.clientConfig.service, kind: Service}
+    because: webhook ${it.hook.name} is served there, and fails closed
+  - {each: dependents, who: self, for: it, follow: it.isDeleting(), because: "it is deleted in the foreground, so its dependents go first"}
+  - who: self
+    otherwise: {missing: kube-controller-manager}
+    because: >
+      it is being deleted, and ${size(finalizers) > 0 ? finalizers.join(', ') + ' is still there' : 'is not gone yet'}
+tests:
+  - name: a finalizer of an operator
+    objects:
+      - apiVersion: example.com/v1
+        kind: Policy
+        metadata: {name: p, namespace: shop, deletionTimestamp: "2026-01-01T00:00:00Z", finalizers: [example.com/cleanup]}
+    expect: clear
+    waits: [policy/p waits for the controller behind finalizer example.com/cleanup]
+  - name: a dead webhook guards its kind
+    like: a finalizer of an operator
+    objects:
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingWebhookConfiguration
+        metadata: {name: guard}
+        webhooks:
+          - name: policies.example.com
+            clientConfig: {service: {namespace: ops, name: guard}}
+            rules: [{operations: [UPDATE], apiGroups: [example.com], resources: [policies]}]
+          - name: others.example.com
+            clientConfig: {service: {namespace: ops, name: other}}
+            rules: [{operations: [UPDATE], apiGroups: [example.com], resources: [policyreports]}]
+    expect: clear
+    waits:
+      - policy/p waits for the controller behind finalizer example.com/cleanup
+      - the controller behind finalizer example.com/cleanup waits for validatingwebhookconfiguration/guard
+      - validatingwebhookconfiguration/guard waits for ops/service/guard (missing)
+  - name: only dependents that block count
+    like: a finalizer of an operator
+    objects:
+      - {kind: Policy, metadata: {name: p, finalizers: [foregroundDeletion]}}
+      - apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: a, namespace: shop, ownerReferences: [{apiVersion: example.com/v1, kind: Policy, name: p, blockOwnerDeletion: true}]}
+      - {apiVersion: v1, kind: ConfigMap, metadata: {name: b, namespace: shop, ownerReferences: [{apiVersion: example.com/v1, kind: Policy, name: p}]}}
+    expect: clear
+    waits: [policy/p waits for configmap/a]
+  - name: a finalizer alone holds nothing
+    like: a finalizer of an operator
+    objects: [{kind: Policy, metadata: {name: p, deletionTimestamp: null}}]
+    expect: clear
+    waits: []

@@ -1,0 +1,50 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: waits-ingress
+summary: An Ingress waits for its Services, its class and its certificates.
+subject: [Ingress.networking.k8s.io]
+suspect: "!self.isDeleting()"
+let:
+  backends: >
+    [?self.?spec.defaultBackend] +
+    self.?spec.rules.orValue([]).flatMap(r, r.?http.paths.orValue([]).map(p, p.backend))
+  # Some controllers take this port name to mean an action in an annotation.
+  services: backends.flatMap(b, [?b.?service]).filter(s, s.?port.name.orValue('') != 'use-annotation')
+  found: {list: [Service], optional: true, name: "services.map(s, s.name)"}
+  strayPorts: >
+    services.flatMap(b, found.filter(s, s.metadata.name == b.name && has(b.port) && s.?spec.ports.hasValue() &&
+      !s.spec.ports.exists(p, has(b.port.number) ? p.?port.orValue(0) == b.port.number : p.?name.orValue('') == b.port.?name.orValue(''))
+    ).map(s, {'service': s, 'port': b.port.?number.orValue(b.port.?name.orValue(''))}))
+  secretNames: self.?spec.tls.orValue([]).map(t, t.?secretName.orValue('')).filter(n, n != '')
+  secrets: {list: [Secret], name: secretNames}
+  className: "size(self.?status.loadBalancer.ingress.orValue([])) > 0 ? '' : self.?spec.ingressClassName.orValue('')"
+  class: {list: [IngressClass.networking.k8s.io], name: className}
+waits:
+  - {who: self, through: {named: "services.map(s, s.name).distinct()", kind: Service}, because: it routes requests there}
+  - {each: strayPorts, who: self, for: it.service, because: "it routes to port ${it.port}, which that Service lacks"}
+  - each: "unknown(secrets) ? [] : secretNames.filter(n, !secrets.exists(s, s.metadata.name == n))"
+    who: self
+    for: {missing: "${it}", kind: Secret}
+    because: its certificate is to be there
+  - when: className != '' && !unknown(class) && size(class) == 0
+    who: self
+    otherwise: {missing: "${className}", kind: IngressClass.networking.k8s.io}
+    because: it has no address, and no controller serves a class that does not exist
+tests:
+  - name: its Service and certificate are missing
+    objects:
+      - apiVersion: networking.k8s.io/v1
+        kind: Ingress
+        metadata: {name: shop, namespace: shop}
+        spec: {tls: [{secretName: tls}], rules: [{http: {paths: [{backend: {service: {name: web, port: {number: 80}}}}]}}]}
+    expect: clear
+    waits: [ingress/shop waits for service/web (missing), ingress/shop waits for secret/tls (missing)]
+  - name: its class is missing
+    objects: [{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: shop, namespace: shop}, spec: {ingressClassName: edge}}]
+    expect: clear
+    waits: [ingress/shop waits for ingressclass/edge (missing)]
+  - name: a controller serves it all the same
+    like: its class is missing
+    objects: [{kind: Ingress, metadata: {name: shop}, status: {loadBalancer: {ingress: [{hostname: edge.example.com}]}}}]
+    expect: clear
+    waits: []

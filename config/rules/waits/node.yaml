@@ -1,0 +1,82 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: waits-node
+summary: A node waits for its kubelet; a cordoned one for its pods to leave, and those for their budgets.
+subject: [Node]
+let:
+  isDown: self.condition('Ready').status in ['False', 'Unknown']
+  # A drain leaves the pods of DaemonSets and static pods alone.
+  residents:
+    list: [Pod]
+    allNamespaces: true
+    fields: "{'spec.nodeName': self.metadata.name}"
+    where: "!it.isFinished() && it.owner('DaemonSet.apps') == '' && it.annotation('kubernetes.io/config.mirror') == '' && it.owner('Node') == ''"
+  pods: "!isDown && (self.?spec.unschedulable.orValue(false) || self.isDeleting()) ? residents : []"
+  namespaces: pods.map(p, p.metadata.?namespace.orValue('')).distinct()
+  spent:
+    list: [PodDisruptionBudget.policy]
+    allNamespaces: true
+    where: it.metadata.?namespace.orValue('') in namespaces && it.?status.disruptionsAllowed.orValue(0) == 0
+  # The Eviction API lets a Pending pod go, and an unready one where the budget is met or says so.
+  guarded: >
+    size(pods) == 0 || unknown(spent) ? [] : pods.filter(p, !p.isDeleting() && p.?status.phase.orValue('') != 'Pending').flatMap(p,
+      spent.filter(b, b.metadata.namespace == p.metadata.namespace && b.selects(p) && (
+        p.condition('Ready').status != 'False' || b.spec.?unhealthyPodEvictionPolicy.orValue('') != 'AlwaysAllow' &&
+        b.?status.currentHealthy.orValue(0) < b.?status.desiredHealthy.orValue(1))
+      ).map(b, {'pod': p, 'budget': b}))
+  healthy: guarded.filter(g, g.pod.condition('Ready').status != 'False')
+  strains: self.?status.conditions.orValue([]).filter(c, c.status == 'True' && c.type.matches('Pressure|Unavailable'))
+waits:
+  - when: isDown
+    who: self
+    for: {missing: its kubelet}
+    because: "Ready is ${self.condition('Ready').status}: ${[self.condition('Ready').reason, self.condition('Ready').message].filter(t, t != '').join(': ')}"
+  - {each: healthy, who: self, for: it.pod, follow: false, because: &cordoned "it is cordoned, and a drain needs this pod to leave"}
+  - each: healthy
+    who: it.pod
+    for: it.budget
+    because: the budget allows no disruption
+    warn: Deleting the pod, or the budget, gets round this at the price of the outage that the budget is to prevent.
+  # A broken pod does not wait for the budget: once it is mended, both are free.
+  - each: guarded.filter(g, !(g in healthy))
+    who: self
+    for: it.budget
+    because: it is cordoned, and the budget keeps even the unready ${it.pod} from being evicted
+  - {who: self, for: "pods.filter(p, p.isDeleting())", because: *cordoned}
+  - {who: self, otherwise: pods, follow: false, because: "it is cordoned, and no budget is known to keep a drain from evicting this"}
+  - {each: strains, who: self, otherwise: {missing: "the end of ${it.type}"}, because: "${it.?message.orValue('it takes no new pods until then')}"}
+tests:
+  - name: a budget holds one of its pods
+    objects:
+      - {apiVersion: v1, kind: Node, metadata: {name: a}, spec: {unschedulable: true}}
+      - {apiVersion: v1, kind: Pod, metadata: {name: db, namespace: shop, labels: {app: db}}, spec: {nodeName: a}}
+      - {apiVersion: v1, kind: Pod, metadata: {name: web, namespace: shop}, spec: {nodeName: a}}
+      - {apiVersion: v1, kind: Pod, metadata: {name: far, namespace: shop, labels: {app: db}}, spec: {nodeName: b}}
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: agent, namespace: shop, ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: agent}]}
+        spec: {nodeName: a}
+      - {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: db, namespace: shop}, spec: {selector: {matchLabels: {app: db}}}}
+    expect: clear
+    waits: [node/a waits for shop/pod/db, shop/pod/db waits for shop/pdb/db]
+  - name: it holds a broken pod too
+    like: a budget holds one of its pods
+    objects: [{kind: Pod, metadata: {name: db}, status: {conditions: [{type: Ready, status: "False"}]}}]
+    expect: clear
+    waits: [node/a waits for shop/pdb/db]
+  - name: no budget does
+    like: a budget holds one of its pods
+    objects: [{kind: PodDisruptionBudget, metadata: {name: db}, status: {disruptionsAllowed: 1}}]
+    expect: clear
+    waits: [node/a waits for shop/pod/db, node/a waits for shop/pod/web]
+  - {name: it is drained, like: a budget holds one of its pods, without: [pod/db, pod/web], expect: clear, waits: []}
+  - name: it is not cordoned
+    like: a budget holds one of its pods
+    objects: [{kind: Node, metadata: {name: a}, spec: null}]
+    expect: clear
+    waits: []
+  - name: it is down
+    like: a budget holds one of its pods
+    objects: [{kind: Node, metadata: {name: a}, status: {conditions: [{type: Ready, status: Unknown}]}}]
+    expect: clear
+    waits: [node/a waits for its kubelet]

@@ -1,0 +1,110 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: waits-pod-volumes
+summary: A pod waits for its claims to be bound, and for their volumes to be attached.
+subject: [Pod]
+suspect: >
+  !self.isDeleting() && self.?status.phase.orValue('Pending') == 'Pending' &&
+  (size(self.claims()) > 0 || size(self.?spec.resourceClaims.orValue([])) > 0) &&
+  (self.?status.initContainerStatuses.orValue([]) + self.?status.containerStatuses.orValue([]))
+    .all(s, s.?state.waiting.reason.orValue('') in ['ContainerCreating', 'PodInitializing'])
+let:
+  node: self.?spec.nodeName.orValue('')
+  verdict: self.condition('PodScheduled').message
+  claims: {list: [PersistentVolumeClaim], name: self.claims()}
+  unbound: claims.filter(c, c.?status.phase.orValue('Pending') != 'Bound')
+  classes: {list: [StorageClass.storage.k8s.io], name: "unbound.map(c, c.?spec.storageClassName.orValue(''))"}
+  # The scheduler would have named an unbound claim before anything else.
+  blamesOthers: verdict.contains(' nodes are available') && !verdict.matches('(?i)persistent ?volume')
+  # These wait for the pod, not the pod for them.
+  late: >
+    unbound.filter(c,
+      !c.isDeleting() && c.?spec.volumeName.orValue('') == '' && c.annotation('volume.kubernetes.io/selected-node') == '' &&
+      node == '' && !verdict.contains('persistent volumes to bind') && (unknown(classes) ? blamesOthers : classes.exists(s,
+        s.metadata.name == c.?spec.storageClassName.orValue('') && s.?volumeBindingMode.orValue('') == 'WaitForFirstConsumer')))
+  attached: "node == '' || unknown(claims) ? [] : claims.filter(c, c.?status.phase.orValue('') == 'Bound')"
+  modes: "verdict.contains('ReadWriteOncePod') ? ['ReadWriteOncePod'] : node != '' ? ['ReadWriteOnce'] : []"
+  exclusive: >
+    unknown(claims) ? []
+    : claims.filter(c, c.?spec.accessModes.orValue([]) == modes && size(modes) > 0).map(c, c.metadata.name)
+  rivals:
+    list: [Pod]
+    where: >
+      it.claims().exists(n, n in exclusive) && !it.isFinished() && !(it.?spec.nodeName.orValue('') in ['', node]) &&
+      (it.isDeleting() || !it.neverStarted())
+  hasRivals: size(exclusive) > 0 && size(rivals) > 0
+  attachments:
+    list: [VolumeAttachment.storage.k8s.io]
+    optional: true
+    where: attached.exists(c, c.?spec.volumeName.orValue('') == it.?spec.source.persistentVolumeName.orValue('-'))
+  relevant: "size(attached) > 0 ? attachments : []"
+  elsewhere: >
+    relevant.filter(a, a.spec.nodeName != node &&
+      attached.exists(c, c.metadata.name in exclusive && c.spec.volumeName == a.spec.source.persistentVolumeName))
+waits:
+  - each: >
+      unknown(claims) ? verdict.between('persistentvolumeclaim "', '" not found')
+      : self.claims().filter(n, !claims.exists(c, c.metadata.name == n))
+    who: self
+    for: {missing: "${it}", kind: PersistentVolumeClaim}
+    because: it mounts this claim
+  - each: "unknown(claims) ? [] : claims.filter(c, (c.isDeleting() || c in unbound) && !(c in late))"
+    who: self
+    for: it
+    because: >
+      it mounts this claim, which is ${it.isDeleting() ? 'being deleted' : it.?status.phase.orValue('Pending')}
+  - each: "hasRivals ? rivals : []"
+    who: self
+    for: it
+    follow: it.isDeleting()
+    because: that pod holds a ${modes} volume that this one needs, on node ${it.spec.nodeName}
+  - when: "!(hasRivals && !unknown(rivals))"
+    each: elsewhere
+    who: self
+    for: it
+    because: its volume is still attached to node ${it.spec.nodeName}
+    warn: Detaching by force can corrupt the volume if that node still writes to it.
+  - {who: self, through: "relevant.filter(a, a.spec.nodeName == node)", because: its volume must be attached to its node}
+  - who: self
+    through:
+      named: self.?spec.resourceClaims.orValue([]).map(c, c.?resourceClaimName.orValue(''))
+      kind: ResourceClaim.resource.k8s.io
+    because: it needs the devices of this claim
+tests:
+  - name: one claim is missing and one is Pending
+    objects:
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: db, namespace: shop}
+        spec: {volumes: &data [{name: a, persistentVolumeClaim: {claimName: data}}, {name: b, persistentVolumeClaim: {claimName: wal}}]}
+      - apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {name: data, namespace: shop}
+        spec: {storageClassName: fast, accessModes: [ReadWriteOnce]}
+    expect: clear
+    waits: [pod/db waits for pvc/wal (missing), pod/db waits for pvc/data]
+  - name: a claim that waits for its first consumer holds nobody up
+    like: one claim is missing and one is Pending
+    objects:
+      - {kind: Pod, metadata: {name: db}, spec: {volumes: [{name: a, persistentVolumeClaim: {claimName: data}}]}}
+      - {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, volumeBindingMode: WaitForFirstConsumer}
+    expect: clear
+    waits: []
+  - name: the volume is attached to another node
+    like: a claim that waits for its first consumer holds nobody up
+    objects:
+      - {kind: Pod, metadata: {name: db}, spec: {nodeName: new}}
+      - {kind: PersistentVolumeClaim, metadata: {name: data}, spec: {volumeName: disk}, status: {phase: Bound}}
+      - {apiVersion: storage.k8s.io/v1, kind: VolumeAttachment, metadata: {name: csi-1}, spec: {nodeName: old, source: {persistentVolumeName: disk}}}
+    expect: clear
+    waits: [pod/db waits for volumeattachment/csi-1]
+  - name: a pod there still uses it
+    like: the volume is attached to another node
+    objects: [{apiVersion: v1, kind: Pod, metadata: {name: old, namespace: shop}, spec: {nodeName: old, volumes: *data}, status: {phase: Running}}]
+    expect: clear
+    waits: [pod/db waits for pod/old]
+  - name: a shared volume has room for both
+    like: a pod there still uses it
+    objects: [{kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteMany]}}]
+    expect: clear
+    waits: []

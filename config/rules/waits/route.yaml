@@ -1,0 +1,35 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: waits-route
+summary: A Gateway API route waits for its backends, and for its gateways to accept it.
+subject: [HTTPRoute.gateway.networking.k8s.io, GRPCRoute.gateway.networking.k8s.io,
+          TLSRoute.gateway.networking.k8s.io, TCPRoute.gateway.networking.k8s.io]
+suspect: "!self.isDeleting()"
+let:
+  verdicts: self.?status.parents.orValue([]).flatMap(p, p.?conditions.orValue([]))
+waits:
+  - who: self
+    through: {named: "self.?spec.rules.orValue([]).flatMap(r, r.?backendRefs.orValue([]))", kind: Service}
+    because: it routes requests there
+  - when: "!verdicts.exists(c, c.type == 'Accepted' && c.status == 'True')"
+    who: self
+    through: {named: "self.?spec.parentRefs.orValue([])", kind: Gateway.gateway.networking.k8s.io}
+    because: no gateway has accepted it
+  - each: verdicts.filter(c, c.type in ['Accepted', 'ResolvedRefs'] && c.status == 'False')
+    who: self
+    otherwise: {missing: its gateway's controller}
+    because: "${it.type} is False: ${it.?message.orValue(it.?reason.orValue(''))}"
+tests:
+  - name: its gateway and its backend are missing
+    objects:
+      - apiVersion: gateway.networking.k8s.io/v1
+        kind: HTTPRoute
+        metadata: {name: shop, namespace: shop}
+        spec: {parentRefs: [{name: edge, namespace: infra}], rules: [{backendRefs: [{group: "", kind: Service, name: web}]}]}
+    expect: clear
+    waits: [httproute/shop waits for service/web (missing), httproute/shop waits for infra/gateway/edge (missing)]
+  - name: it is accepted
+    like: its gateway and its backend are missing
+    objects: [{kind: HTTPRoute, metadata: {name: shop}, spec: {rules: null}, status: {parents: [{conditions: [{type: Accepted, status: "True"}]}]}}]
+    expect: clear
+    waits: []

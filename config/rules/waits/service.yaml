@@ -1,0 +1,83 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: waits-service
+summary: A Service with no ready endpoint waits for the pods that it selects.
+subject: [Service]
+suspect: "!self.isDeleting() && self.?spec.type.orValue('') != 'ExternalName'"
+let:
+  selector: self.?spec.selector.orValue({})
+  slices: {list: [EndpointSlice.discovery.k8s.io], optional: true, labels: "{'kubernetes.io/service-name': self.metadata.name}"}
+  endpoints: {list: [Endpoints], optional: true, name: self.metadata.name}
+  hasEndpoints: >
+    !unknown(slices) && size(slices) > 0
+      ? slices.exists(s, s.?endpoints.orValue([]).exists(e, e.?conditions.ready.orValue(true)))
+      : !unknown(endpoints) && endpoints.exists(e, e.?subsets.orValue([]).exists(s, size(s.?addresses.orValue([])) > 0))
+  isKnownEmpty: "!hasEndpoints && (!unknown(slices) && size(slices) > 0 || !unknown(endpoints) && size(endpoints) > 0)"
+  selected: {list: [Pod], labels: selector, where: "!it.isFinished()"}
+  pods: "hasEndpoints || size(selector) == 0 || unknown(selected) ? [] : selected"
+  ready: >
+    pods.filter(p, !p.isDeleting() && (p.isReady() || p.?status.phase.orValue('') == 'Running' && p.condition('Ready').status == ''))
+  candidates:
+    list: [Deployment.apps, StatefulSet.apps, DaemonSet.apps]
+    optional: true
+    where: self.selects(it.?spec.template.orValue({}))
+  workloads: "hasEndpoints || size(selector) == 0 || pods.exists(p, !p.isDeleting()) || unknown(candidates) ? [] : candidates"
+  isServed: >
+    hasEndpoints || size(ready) > 0 || size(selector) > 0 && !isKnownEmpty && unknown(selected) &&
+    workloads.exists(w, w.?status.readyReplicas.orValue(w.?status.numberReady.orValue(0)) > 0)
+  strayPorts: >
+    size(ready) == 0 || !isKnownEmpty ? [] : self.spec.?ports.orValue([]).map(p, p.?targetPort.orValue(0)).filter(t,
+      type(t) == string && !ready.exists(p, p.spec.containers.exists(c, c.?ports.orValue([]).exists(o, o.?name.orValue('') == t))))
+  isZero: workloads.filter(w, w.?spec.replicas.orValue(w.?status.desiredNumberScheduled.orValue(1)) == 0)
+waits:
+  - {who: self, through: "isServed ? [] : pods", because: it has no ready endpoint}
+  - {who: self, through: "isServed ? [] : workloads", because: "it has no ready endpoint, and selects this workload's pods"}
+  - who: self
+    otherwise: "isServed ? [] : isZero"
+    because: it selects the pods of this workload, which is scaled to zero
+  - {each: strayPorts, who: self, otherwise: {missing: "a pod with a port named ${it}"}, because: that is its targetPort}
+  - when: "!isServed && size(selector) > 0 && (isKnownEmpty || size(selected) >= 0)"
+    who: self
+    otherwise: {missing: "a ready pod with the labels ${selector.map(k, k + '=' + string(selector[k]))}"}
+    because: "${!unknown(selected) && size(selected) == 0 ? 'its selector matches no pod' : 'it has no ready endpoint'}"
+  - when: "!isServed && size(selector) == 0 && (isKnownEmpty || size(slices + endpoints) == 0)"
+    who: self
+    otherwise: {missing: someone to give it endpoints}
+    because: it has no selector, and no ready endpoint was found
+  - when: self.?spec.type.orValue('') == 'LoadBalancer' && has(self.status) && size(self.status.?loadBalancer.ingress.orValue([])) == 0
+    who: self
+    otherwise: {missing: a load balancer}
+    because: no controller has given it an address
+tests:
+  - name: its pod is not ready
+    objects:
+      - {apiVersion: v1, kind: Service, metadata: {name: web, namespace: shop}, spec: {selector: &web {app: web}, ports: [{targetPort: http}]}}
+      - {apiVersion: v1, kind: Pod, metadata: {name: web-a, namespace: shop, labels: *web}, spec: {containers: [{name: app}]}}
+    expect: clear
+    waits: [service/web waits for pod/web-a]
+  - name: its selector matches nothing
+    like: its pod is not ready
+    without: [pod/web-a]
+    expect: clear
+    waits: [service/web waits for a ready pod with the labels app=web]
+  - name: one endpoint is enough
+    like: its pod is not ready
+    objects:
+      - apiVersion: discovery.k8s.io/v1
+        kind: EndpointSlice
+        metadata: {name: web-1, namespace: shop, labels: {kubernetes.io/service-name: web}}
+        endpoints: [{conditions: {ready: true}}]
+    expect: clear
+    waits: []
+  - name: no pod has its named port
+    like: one endpoint is enough
+    objects:
+      - {kind: EndpointSlice, metadata: {name: web-1}, endpoints: null}
+      - {kind: Pod, metadata: {name: web-a}, status: {conditions: [{type: Ready, status: "True"}]}}
+    expect: clear
+    waits: [service/web waits for a pod with a port named http]
+  - name: a load balancer has no address
+    like: one endpoint is enough
+    objects: [{kind: Service, metadata: {name: web}, spec: {type: LoadBalancer}, status: {loadBalancer: {}}}]
+    expect: clear
+    waits: [service/web waits for a load balancer]

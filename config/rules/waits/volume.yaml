@@ -1,0 +1,47 @@
+apiVersion: unwedge.io/v1
+kind: Rule
+name: waits-volume
+summary: A volume that is to go waits for its claim, its attachments and its driver.
+subject: [PersistentVolume]
+suspect: self.isDeleting() || self.?status.phase.orValue('') in ['Released', 'Failed']
+let:
+  deletes: self.?spec.persistentVolumeReclaimPolicy.orValue('Retain') != 'Retain'
+  isClaimed: self.isDeleting() && self.?spec.claimRef.hasValue() && self.?status.phase.orValue('Bound') == 'Bound'
+  attachments:
+    list: [VolumeAttachment.storage.k8s.io]
+    optional: true
+    where: it.?spec.source.persistentVolumeName.orValue('') == self.metadata.name
+waits:
+  - when: isClaimed
+    who: self
+    for: {named: self.spec.claimRef, kind: PersistentVolumeClaim}
+    because: it is being deleted, and kubernetes.io/pv-protection keeps it while it is bound
+    warn: >
+      ${deletes ? 'Deleting the claim completes the deletion of pv/' + self.metadata.name + ', and its data is lost: its reclaim policy is Delete.'
+        : 'Deleting the claim or removing the finalizer takes pv/' + self.metadata.name + ' and its data away from the workload.'}
+  - {when: "!isClaimed && (deletes || self.isDeleting())", who: self, for: attachments, because: it is still attached}
+  - when: self.?status.phase.orValue('') == 'Failed' || deletes && !isClaimed
+    who: self
+    otherwise: {missing: its storage driver}
+    because: "${self.?status.message.orValue('it has not deleted the disk')}"
+tests:
+  - name: it is still bound
+    objects:
+      - apiVersion: v1
+        kind: PersistentVolume
+        metadata: {name: disk, deletionTimestamp: "2026-01-01T00:00:00Z"}
+        spec: {claimRef: {namespace: shop, name: data}, persistentVolumeReclaimPolicy: Delete}
+      - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: shop}}
+    expect: clear
+    waits: [pv/disk waits for shop/pvc/data]
+  - name: it is released, and still attached
+    like: it is still bound
+    objects:
+      - {kind: PersistentVolume, metadata: {name: disk}, status: {phase: Released}}
+      - {apiVersion: storage.k8s.io/v1, kind: VolumeAttachment, metadata: {name: csi-1}, spec: {source: {persistentVolumeName: disk}}}
+    expect: clear
+    waits: [pv/disk waits for volumeattachment/csi-1]
+  - name: it is retained on purpose
+    objects: [{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, status: {phase: Released}}]
+    expect: clear
+    waits: []

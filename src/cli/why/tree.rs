@@ -1,0 +1,88 @@
+//! An explanation in words.
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::cli::explain;
+use crate::cli::screen::{self, BAD, BOLD, COMMAND, DIM, GOOD, PLAIN, WARY};
+use crate::diagnose::Node;
+use crate::text;
+use crate::why::Explanation;
+use crate::why::outline::{Ending, Line, label};
+
+const LONGEST_REASON: usize = 400;
+/// Of warnings, fixes and gaps, each. The JSON has them all.
+const MOST_REMARKS: usize = 8;
+
+pub fn print(explanation: &Explanation) {
+    let (object, namespace) = (explanation.object.to_string(), &explanation.object.namespace);
+    if !explanation.is_waiting() {
+        let (style, verdict) = match explanation.is_blind {
+            true => (WARY, " may be waiting: not all could be read."),
+            false => (GOOD, " is not waiting for anything."),
+        };
+        screen::styled(&[(BOLD, &object), (style, verdict)]);
+    } else {
+        let word = if explanation.is_deadlock() { "DEADLOCK" } else { "WAITING" };
+        screen::styled(&[(BAD, word), (PLAIN, "  "), (BOLD, &object)]);
+        branches(&explanation.outline(), namespace);
+        screen::line("");
+        screen::styled(&[(BOLD, "Root cause: "), (PLAIN, &summary(&explanation.roots(), namespace))]);
+    }
+    remarks("warning", &explanation.warnings());
+    let mut described = HashSet::new();
+    for (place, finding) in explanation.findings.iter().enumerate().filter(|(_, it)| described.insert(&it.rule)) {
+        screen::field("rule", PLAIN, &format!("{}: {}", finding.rule, finding.summary));
+        finding.plan.iter().for_each(explain::plan);
+        let alike = explanation.findings.iter().skip(place).filter(|it| it.rule == finding.rule);
+        let fixable = alike.filter(|it| it.plan.as_ref().is_some_and(|plan| plan.refused.is_none())).count();
+        if fixable > 0 {
+            // `fix` follows the same waits, so one command reaches them all.
+            let target = if fixable > 1 { &explanation.object } else { &finding.object };
+            screen::field("", COMMAND, &format!("unwedge fix {}", target.as_arguments()));
+        }
+        screen::field("cause", PLAIN, &finding.advice);
+    }
+    remarks("unknown", &explanation.unknown);
+}
+
+/// Nodes on one line, those of a kind together.
+pub fn summary(nodes: &[&Node], namespace: &str) -> String {
+    let mut kinds = BTreeMap::<_, Vec<&Node>>::new();
+    for node in nodes {
+        let kind = node.object().map(|object| &object.kind);
+        kinds.entry((!matches!(node, Node::Missing(_)), kind)).or_default().push(node);
+    }
+    text::join(kinds.values().map(|nodes| label(nodes, namespace)), ", ")
+}
+
+fn branches(lines: &[Line], namespace: &str) {
+    let last_children: BTreeMap<_, _> = lines.iter().enumerate().map(|(number, line)| (line.parent, number)).collect();
+    let mut indents = vec![String::new(); lines.len()];
+    for (number, line) in lines.iter().enumerate() {
+        let Some(parent) = line.parent else { continue };
+        let (twig, trunk) =
+            if last_children[&line.parent] == number { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+        indents[number] = format!("{}{trunk}", indents[parent]);
+        let verb = if lines[parent].nodes.len() > 1 { "wait for " } else { "waits for " };
+        let (style, ending) = match line.ending {
+            Ending::None => (PLAIN, ""),
+            Ending::RootCause => (BAD, "  <- root cause"),
+            Ending::Repeats(_) => (DIM, "  (as above)"),
+            Ending::Deadlock(_) => (BAD, "  <- deadlock"),
+        };
+        screen::styled(&[
+            (DIM, &format!("{}{twig}", indents[parent])),
+            (PLAIN, verb),
+            (BOLD, &label(&line.nodes, namespace)),
+            (DIM, &format!("  {}", text::shorten(line.because.trim(), LONGEST_REASON))),
+            (style, ending),
+        ]);
+    }
+}
+
+fn remarks(heading: &str, texts: &[String]) {
+    texts.iter().take(MOST_REMARKS).for_each(|text| screen::field(heading, WARY, text));
+    if let Some(rest @ 1..) = texts.len().checked_sub(MOST_REMARKS) {
+        screen::field(heading, WARY, &format!("and {rest} more; -o json has them all"));
+    }
+}

@@ -1,0 +1,211 @@
+//! The waits that were found, as a graph: which of them count, and where they end.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use crate::diagnose::{Edge, Node};
+use crate::object::{Kind, ObjectRef};
+use crate::rule::Role;
+
+/// A node's place in `Graph::nodes`. The object that was asked about is the first.
+pub type Id = usize;
+pub const START: Id = 0;
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Object((Kind, String, String)),
+    /// "a pod" is another pod for each object that speaks of one.
+    Thing(Id, String),
+}
+
+pub struct Link {
+    pub to: Id,
+    pub because: String,
+    pub warning: Option<String>,
+    role: Role,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    nodes: Vec<(Node, Vec<Link>)>,
+    ids: HashMap<Key, Id>,
+}
+
+impl Graph {
+    /// `speaker` is the object whose rules named the node.
+    pub fn id(&mut self, node: &Node, speaker: Id) -> Id {
+        let key = match node {
+            Node::Object(object) | Node::Missing(object) => Key::Object(object.place()),
+            Node::Thing(text) => Key::Thing(speaker, text.clone()),
+        };
+        *self.ids.entry(key).or_insert_with(|| {
+            self.nodes.push((node.clone(), Vec::new()));
+            self.nodes.len() - 1
+        })
+    }
+
+    /// Gives the node that is waited for.
+    pub fn add(&mut self, edge: &Edge, speaker: Id) -> Id {
+        let (from, to) = (self.id(&edge.wait.who, speaker), self.id(&edge.wait.awaited, speaker));
+        let (because, warning) = (edge.wait.because.clone(), edge.warning.clone());
+        self.nodes[from].1.push(Link { to, because, warning, role: edge.role });
+        to
+    }
+
+    pub fn node(&self, id: Id) -> &Node {
+        &self.nodes[id].0
+    }
+
+    pub fn links(&self, id: Id) -> &[Link] {
+        &self.nodes[id].1
+    }
+
+    /// Drops the waits that do not count, and those that say again what another says.
+    pub fn settle(&mut self) {
+        let waiting = self.waiting();
+        for (_, links) in &mut self.nodes {
+            links.retain(|link| link.role != Role::Through || waiting.contains(&link.to));
+            if links.iter().any(|link| link.role != Role::Otherwise) {
+                links.retain(|link| link.role != Role::Otherwise);
+            }
+            let warnings: HashMap<Id, String> =
+                links.iter().rev().filter_map(|link| Some((link.to, link.warning.clone()?))).collect();
+            let mut seen = HashSet::new();
+            links.retain(|link| seen.insert(link.to));
+            links.iter_mut().for_each(|link| link.warning = warnings.get(&link.to).cloned());
+        }
+    }
+
+    /// Grows from what is sure, so that healthy objects that refer to each other do not make each other wait.
+    fn waiting(&self) -> HashSet<Id> {
+        let (mut waiters, mut news) = (HashMap::<Id, Vec<Id>>::new(), Vec::new());
+        for (id, (node, links)) in self.nodes.iter().enumerate() {
+            links.iter().for_each(|link| waiters.entry(link.to).or_default().push(id));
+            if matches!(node, Node::Missing(_)) || links.iter().any(|link| link.role != Role::Through) {
+                news.push(id);
+            }
+        }
+        let mut waiting = HashSet::new();
+        while let Some(id) = news.pop() {
+            if waiting.insert(id) {
+                news.extend(waiters.remove(&id).unwrap_or_default());
+            }
+        }
+        waiting
+    }
+
+    /// The start, and all that it waits for, nearest first.
+    pub fn reached(&self) -> Vec<Id> {
+        let (mut order, mut seen, mut next) = (vec![START], HashSet::from([START]), 0);
+        while let Some(&id) = order.get(next) {
+            order.extend(self.links(id).iter().map(|link| link.to).filter(|to| seen.insert(*to)));
+            next += 1;
+        }
+        order
+    }
+
+    /// Each with the node that waits.
+    pub fn reached_links(&self) -> impl Iterator<Item = (Id, &Link)> {
+        self.reached().into_iter().flat_map(|id| self.links(id).iter().map(move |link| (id, link)))
+    }
+
+    /// The nodes that wait, in the end, for themselves.
+    pub fn deadlocked(&self) -> BTreeSet<Id> {
+        let graph = DiGraph::<(), (), Id>::from_edges(self.reached_links().map(|(id, link)| (id, link.to)));
+        let mut groups = kosaraju_scc(&graph);
+        groups.retain(|group| group.len() > 1 || group.iter().any(|id| graph.contains_edge(*id, *id)));
+        groups.into_iter().flatten().map(NodeIndex::index).collect()
+    }
+
+    /// The objects in which the chains end.
+    pub fn roots(&self) -> Vec<Id> {
+        let deadlocked = self.deadlocked();
+        let is_root = |id: &Id| {
+            let is_end = self.links(*id).is_empty() && *id != START;
+            self.node(*id).object().is_some() && (is_end || deadlocked.contains(id) || self.ends_in_a_thing(*id))
+        };
+        self.reached().into_iter().filter(is_root).collect()
+    }
+
+    /// Whether a chain from here ends without meeting another object.
+    fn ends_in_a_thing(&self, id: Id) -> bool {
+        let (mut open, mut seen) = (vec![id], HashSet::new());
+        while let Some(id) = open.pop() {
+            for thing in self.links(id).iter().map(|link| link.to).filter(|to| self.node(*to).object().is_none()) {
+                if self.links(thing).is_empty() {
+                    return true;
+                }
+                open.extend(seen.insert(thing).then_some(thing));
+            }
+        }
+        false
+    }
+
+    pub fn objects(&self, ids: impl IntoIterator<Item = Id>) -> Vec<ObjectRef> {
+        ids.into_iter().filter_map(|id| self.node(id).object()).map(ObjectRef::without_uid).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::why::look::own_edge;
+
+    /// Small letters are objects, capitals things, and `?` is missing. `>` is `for`, `~` `through`, `|` `otherwise`.
+    fn verdict(waits: &str) -> (String, bool) {
+        let node = |letter: char| match letter {
+            '?' => Node::Missing(ObjectRef::core("Pod", "", "?")),
+            _ if letter.is_uppercase() => Node::Thing(letter.into()),
+            _ => Node::Object(ObjectRef::core("Pod", "", &letter.to_string())),
+        };
+        let (mut graph, mut speaker) = (Graph::default(), START);
+        for wait in waits.split(' ') {
+            let [who, role, awaited] = wait.chars().collect::<Vec<_>>()[..] else { panic!("{wait}") };
+            let role = [('~', Role::Through), ('|', Role::Otherwise)].into_iter().find(|it| it.0 == role);
+            if who.is_lowercase() {
+                speaker = graph.id(&node(who), START);
+            }
+            graph
+                .add(&own_edge(node(who), node(awaited), role.map_or(Role::Always, |it| it.1), String::new()), speaker);
+        }
+        graph.settle();
+        (graph.objects(graph.roots()).into_iter().map(|it| it.name).collect(), !graph.deadlocked().is_empty())
+    }
+
+    #[test]
+    fn a_chain_ends_at_its_last_object() {
+        for (waits, roots) in [
+            ("a>b b>c", "c"),
+            ("a>b b>X", "b"),
+            ("a>X X>b", "b"),
+            ("a>X X>Y", "a"),
+            ("a>X a>?", "a?"),
+            ("a>b c>d", "b"),
+        ] {
+            assert_eq!(verdict(waits), (roots.into(), false), "{waits}");
+        }
+    }
+
+    #[test]
+    fn through_counts_only_what_waits_or_is_missing() {
+        for (waits, roots) in [("a~b", ""), ("a~b b~a", ""), ("a~b a~c c~?", "?"), ("a~b b|X", "b"), ("a>X X~b", "a")] {
+            assert_eq!(verdict(waits), (roots.into(), false), "{waits}");
+        }
+    }
+
+    #[test]
+    fn otherwise_yields_to_any_other_wait() {
+        assert_eq!(verdict("a|X a~b").0, "a");
+        assert_eq!(verdict("a|X a~b b>Y").0, "b");
+    }
+
+    #[test]
+    fn a_cycle_is_a_deadlock_of_its_members_alone() {
+        for (waits, roots) in [("a>b b>X X>c c>b", "bc"), ("a>a", "a"), ("a~b a|X b~a", "ab"), ("a>b b>a b>?", "ab?")] {
+            assert_eq!(verdict(waits), (roots.into(), true), "{waits}");
+        }
+        assert_eq!(verdict("a>X b>c c>b"), ("a".into(), false));
+    }
+}

@@ -1,0 +1,93 @@
+//! A source that asks each question once, and stops answering before a big cluster is read to the end.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use futures::future::LocalBoxFuture;
+use tokio::sync::{Mutex, OnceCell};
+
+use crate::diagnose::{Kinds, Query, Reach, Source, Visit};
+use crate::object::{Kind, Object};
+use crate::plan::Refusal;
+
+const MOST_READS: usize = 5_000;
+const MOST_OBJECTS: usize = 200_000;
+/// A list that does not fit is read again when it is needed again.
+const MOST_BYTES_KEPT: usize = 32 << 20;
+
+type Answer = Result<Vec<Object>, Refusal>;
+
+pub struct Memo<'a> {
+    source: &'a dyn Source,
+    answers: RefCell<HashMap<Query, Rc<Mutex<Option<Answer>>>>>,
+    kinds: OnceCell<Kinds>,
+    reads: Allowance,
+    objects: Allowance,
+    bytes: Allowance,
+}
+
+struct Allowance(Cell<usize>);
+
+impl Allowance {
+    fn take(&self, amount: usize) -> bool {
+        self.0.get().checked_sub(amount).inspect(|left| self.0.set(*left)).is_some()
+    }
+}
+
+impl<'a> Memo<'a> {
+    pub fn new(source: &'a dyn Source) -> Self {
+        let [reads, objects, bytes] = [MOST_READS, MOST_OBJECTS, MOST_BYTES_KEPT].map(|most| Allowance(most.into()));
+        Self { source, answers: RefCell::default(), kinds: OnceCell::new(), reads, objects, bytes }
+    }
+
+    pub fn behind(&self) -> &'a dyn Source {
+        self.source
+    }
+
+    async fn answer(&self, query: &Query, visit: Visit<'_>) -> Result<(), Refusal> {
+        let slot = self.answers.borrow_mut().entry(query.clone()).or_default().clone();
+        let mut slot = slot.lock().await;
+        if let Some(answer) = &*slot {
+            return answer.as_ref().map_err(Refusal::clone)?.iter().cloned().try_for_each(visit);
+        }
+        let too_much = || Refusal::unknown("too much would have to be read; ask about an object further down");
+        if !self.reads.take(1) {
+            return Err(too_much());
+        }
+        let (mut kept, mut bytes, mut visited) = (Some(Vec::new()), 0, Ok(()));
+        let mut pass_on = |object: Object| {
+            if !query.has_fields(&object) {
+                return Ok(());
+            }
+            if !self.objects.take(1) {
+                return Err(too_much());
+            }
+            bytes += object.weight();
+            kept.take_if(|_| bytes > self.bytes.0.get());
+            kept.iter_mut().for_each(|kept| kept.push(object.clone()));
+            visited = visit(object);
+            visited.clone()
+        };
+        let outcome = self.source.read(query, &mut pass_on).await;
+        // One reader's failure says nothing about the next one's.
+        if visited.is_ok() {
+            *slot = outcome.clone().map(|()| kept.filter(|_| self.bytes.take(bytes))).transpose();
+        }
+        outcome
+    }
+}
+
+impl Source for Memo<'_> {
+    fn read<'a>(&'a self, query: &'a Query, visit: Visit<'a>) -> LocalBoxFuture<'a, Result<(), Refusal>> {
+        Box::pin(self.answer(query, visit))
+    }
+
+    fn presence<'a>(&'a self, kind: &'a Kind) -> LocalBoxFuture<'a, Result<Option<Reach>, Refusal>> {
+        self.source.presence(kind)
+    }
+
+    fn kinds(&self) -> LocalBoxFuture<'_, Kinds> {
+        Box::pin(async { self.kinds.get_or_init(|| self.source.kinds()).await.clone() })
+    }
+}

@@ -1,0 +1,98 @@
+//! What the waits add to a scan: which findings share a cause, and which unready workloads no finding explains.
+
+use std::collections::{BTreeMap, HashSet};
+
+use futures::{StreamExt, stream};
+use serde::Serialize;
+
+use super::{Explanation, Inquiry, LOOKS_AT_ONCE};
+use crate::diagnose::{Finding, Node, Query, Reader, State};
+use crate::object::{Kind, Object, ObjectRef};
+
+/// Of findings, and of workloads. The rest are reported without their chains.
+const MOST_FOLLOWED: usize = 100;
+
+/// Each kind, with where it says how many pods it wants, and how many are ready.
+const WORKLOADS: [(&str, &str, &str); 3] = [
+    ("Deployment.apps", "spec.replicas", "status.readyReplicas"),
+    ("StatefulSet.apps", "spec.replicas", "status.readyReplicas"),
+    ("DaemonSet.apps", "status.desiredNumberScheduled", "status.numberReady"),
+];
+
+#[derive(Default, Serialize)]
+pub struct Overview {
+    pub groups: Vec<Group>,
+    /// Unready workloads whose chains meet no finding.
+    pub unexplained: Vec<ObjectRef>,
+}
+
+/// Findings whose chains end in the same objects.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Group {
+    pub root_causes: Vec<ObjectRef>,
+    /// Places in the list of findings.
+    pub findings: Vec<usize>,
+    #[serde(skip)]
+    pub roots: Vec<Node>,
+}
+
+impl Inquiry<'_> {
+    /// `namespace` is empty for all. With no finding, it reads the workloads and nothing else.
+    pub async fn overview(&self, findings: &[Finding], namespace: &str) -> Overview {
+        let confirmed: Vec<_> = findings.iter().enumerate().filter(|(_, it)| it.state != State::Unconfirmed).collect();
+        let mut unexplained = self.unready_workloads(namespace).await;
+        let waiting = confirmed.iter().flat_map(|(_, it)| &it.waits).filter_map(|wait| wait.who.object());
+        let known: HashSet<_> =
+            waiting.chain(confirmed.iter().map(|(_, it)| &it.object)).map(ObjectRef::place).collect();
+        unexplained.retain(|workload| !known.contains(&workload.reference().place()));
+        if !confirmed.is_empty() {
+            let meets_one = async |workload| {
+                let explanation = self.explain(workload).await;
+                let mut reached = explanation.graph.objects(explanation.graph.reached()).into_iter();
+                reached.any(|object| known.contains(&object.place()))
+            };
+            let followed = stream::iter(unexplained.iter().take(MOST_FOLLOWED)).map(meets_one);
+            let mut explained = followed.buffered(LOOKS_AT_ONCE).collect::<Vec<_>>().await.into_iter();
+            unexplained.retain(|_| !explained.next().unwrap_or(false));
+        }
+        let groups = if confirmed.len() > 1 { self.groups(&confirmed).await } else { Vec::new() };
+        Overview { groups, unexplained: unexplained.iter().map(|it| it.reference().without_uid()).collect() }
+    }
+
+    async fn explain_by_name(&self, object: &ObjectRef) -> Option<Explanation> {
+        Some(self.explain(&Reader::new(&self.source).fetch(object).await.ok()??).await)
+    }
+
+    async fn groups(&self, findings: &[(usize, &Finding)]) -> Vec<Group> {
+        let explain =
+            async |(place, finding): &(usize, &Finding)| (*place, self.explain_by_name(&finding.object).await);
+        let mut explanations = stream::iter(findings).take(MOST_FOLLOWED).map(explain).buffered(LOOKS_AT_ONCE);
+        let mut groups = BTreeMap::new();
+        while let Some((place, explanation)) = explanations.next().await {
+            let Some(explanation) = explanation.filter(Explanation::is_waiting) else { continue };
+            let mut root_causes = explanation.root_causes();
+            root_causes.sort();
+            let roots = explanation.roots().into_iter().cloned().collect();
+            let new = Group { root_causes: root_causes.clone(), findings: Vec::new(), roots };
+            groups.entry(root_causes).or_insert(new).findings.push(place);
+        }
+        groups.into_values().filter(|group| group.findings.len() > 1).collect()
+    }
+
+    /// A kind that cannot be read is left out: this is a hint, and no verdict.
+    async fn unready_workloads(&self, namespace: &str) -> Vec<Object> {
+        let mut found = Vec::new();
+        for (kind, wanted, ready) in WORKLOADS {
+            let mut keep = |it: Object| {
+                let is_short = it.at(ready).integer().unwrap_or(0) < it.at(wanted).integer().unwrap_or(0);
+                let is_stalled = it.condition("Progressing").is_some_and(|it| it.get("status").text() == "False");
+                found.extend(((is_short || is_stalled) && !it.is_deleting()).then_some(it));
+                Ok(())
+            };
+            // Past the memo, which would keep the healthy ones too.
+            let _ = self.source.behind().read(&Query::all(Kind::named(kind), namespace), &mut keep).await;
+        }
+        found
+    }
+}
