@@ -24,7 +24,7 @@ use tokio::time::timeout;
 use crate::cluster::Resource;
 use crate::cluster::lease::{self, Lease};
 use crate::diagnose::Consent;
-use crate::engine::{Engine, Role, Signals};
+use crate::engine::{Engine, Histories, Role, Signals};
 use crate::incident::Switches;
 use crate::object::ObjectRef;
 use crate::plan::Refusal;
@@ -42,6 +42,7 @@ struct Daemon {
     queue: RefCell<Queue>,
     /// A case may be due earlier than the worker thinks.
     queue_changed: Notify,
+    histories: RefCell<Histories>,
     watches: Watches,
     metrics: Metrics,
     announcer: Announcer,
@@ -66,6 +67,7 @@ pub async fn run(engine: Engine) -> Result<(), String> {
         watches: Watches::default(),
         queue: RefCell::default(),
         queue_changed: Notify::new(),
+        histories: RefCell::default(),
         term: RefCell::default(),
         consents: RefCell::default(),
         switches: RefCell::default(),

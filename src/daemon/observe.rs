@@ -10,8 +10,10 @@ use super::queue::{Key, Queue};
 use super::watches::CRD;
 use crate::cluster::watch::Change;
 use crate::diagnose::Consent;
+use crate::engine::History;
 use crate::incident::{Incident, Phase, Switches};
-use crate::object::{Kind, Object};
+use crate::object::{Kind, Object, ObjectRef};
+use crate::rule::Rule;
 use crate::text::glob;
 
 impl Daemon {
@@ -38,22 +40,35 @@ impl Daemon {
         if !place.is_empty() && !glob::any_matches(&settings.config.namespaces, place) {
             return;
         }
-        let (subject, now) = (object.reference(), Instant::now());
+        let subject = object.reference();
         for rule in settings.finding_rules().filter(|rule| rule.subject.contains(kind)) {
-            if exists && rule.suspects(object, Timestamp::now()) {
-                self.edit_queue(|queue| {
-                    let slot = queue.slot(&rule.name, &subject, rule.patience);
-                    if let Some(Ok(value)) =
-                        rule.track.as_ref().map(|track| rule.scope(object, Timestamp::now()).evaluate(track, None))
-                    {
-                        slot.case.history.note(&value, now);
-                    }
-                    slot.suspected(object.version(), now);
-                });
-            } else {
+            if !(exists && rule.suspects(object, Timestamp::now()) && self.admit(rule, &subject, object)) {
                 self.clear(&mut self.queue.borrow_mut(), &Key::new(&rule.name, &subject));
             }
         }
+    }
+
+    /// Puts a suspect in the queue, unless the rule tracks it whole and none of its fields flips.
+    fn admit(&self, rule: &Rule, subject: &ObjectRef, object: &Object) -> bool {
+        let now = Instant::now();
+        let tracked =
+            rule.track.as_ref().and_then(|track| rule.scope(object, Timestamp::now()).evaluate(track, None).ok());
+        let mut histories = self.histories.borrow_mut();
+        let whole = tracked.as_ref().filter(|value| History::is_of_object(value));
+        let whole = whole.map(|value| histories.note(&rule.name, subject, value, now));
+        if whole.is_some_and(History::is_quiet) {
+            return false;
+        }
+        self.edit_queue(|queue| {
+            let slot = queue.slot(&rule.name, subject, rule.patience);
+            match (whole, &tracked) {
+                (Some(history), _) => slot.case.history.clone_from(history),
+                (None, Some(value)) => slot.case.history.note(value, now),
+                (None, None) => {}
+            }
+            slot.suspected(object.version(), now);
+        });
+        true
     }
 
     /// Whether a rule names a kind of this CRD's group.

@@ -61,7 +61,8 @@ impl Daemon {
 
         let mut queue = self.queue.borrow_mut();
         let Some(slot) = queue.get(&key) else { return };
-        let is_over = !slot.is_suspect && next != Ok(Next::Now) && !incident.is_some_and(|incident| incident.is_open());
+        let is_suspect = slot.is_suspect && !slot.case.history.is_quiet();
+        let is_over = !is_suspect && next != Ok(Next::Now) && !incident.is_some_and(|incident| incident.is_open());
         slot.end_turn(case.clock, next.ok(), Instant::now());
         if is_over {
             queue.forget(&key);

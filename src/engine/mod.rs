@@ -22,7 +22,7 @@ use crate::incident::{Incident, Switches};
 use crate::plan::Refusal;
 #[cfg(test)]
 pub use case::Reading;
-pub use case::{Case, Clock};
+pub use case::{Case, Clock, Histories, History};
 pub use signals::Signals;
 
 pub enum Role {
