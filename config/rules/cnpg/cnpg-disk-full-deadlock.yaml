@@ -17,7 +17,8 @@ let:
       it.ownedBy(self) && !it.isDeleting() && it.?status.phase.orValue('Bound') == 'Bound' &&
       it.annotation('cnpg.io/pvcStatus') != 'detached'
   short: >
-    claims.map(c, {'claim': c, 'role': c.label('cnpg.io/pvcRole')})
+    claims.map(c, {'claim': c, 'role': c.metadata.?labels[?'cnpg.io/pvcRole'].orValue(
+      c.metadata.name.contains('-tbs-') ? '' : c.metadata.name.endsWith('-wal') ? 'PG_WAL' : 'PG_DATA')})
       .filter(s, s.role in declared && quantity(s.claim.spec.resources.requests.storage) < quantity(declared[s.role]))
   leavesWal: has(self.spec.walStorage) && !short.exists(s, s.role == 'PG_WAL')
 stuck: self.?spec.storage.resizeInUseVolumes.orValue(true) && size(short) > 0
@@ -84,7 +85,14 @@ tests:
         metadata: {name: pg-1-wal, namespace: apps, labels: {cnpg.io/pvcRole: PG_WAL}, ownerReferences: *pg}
         spec: {resources: {requests: {storage: 1Gi}}}
     expect: stuck
-    plan: [{safe: false, writes: ['patch pvc/pg-1-wal: spec.resources.requests.storage = "2Gi"']}]
+    plan: &wal [{safe: false, writes: ['patch pvc/pg-1-wal: spec.resources.requests.storage = "2Gi"']}]
+  - name: without the label, the name tells the role
+    like: each claim gets the size of its own role
+    objects:
+      - {kind: PersistentVolumeClaim, metadata: {name: pg-1, labels: null}}
+      - {kind: PersistentVolumeClaim, metadata: {name: pg-1-wal, labels: null}}
+    expect: stuck
+    plan: *wal
   - name: the size was not raised, only spelt otherwise
     like: the size was raised
     objects: [{kind: Cluster, metadata: {name: pg}, spec: {storage: {size: 9216Mi}}}]
