@@ -20,6 +20,7 @@ mod wait;
 
 pub use api::{Api, ApiError};
 pub use audit::{Audit, Request};
+pub use janitor::command as confined;
 pub use json::{Json, object, yaml, yaml_documents};
 pub use plane::{Account, Plane, PlaneOptions, announce};
 pub use scope::Lab;

@@ -15,7 +15,7 @@ pub struct Lab {
     pub api: Api,
     /// Starts the name of each of this test's namespaces, such as `t7-`. Use it for cluster-scoped names too.
     pub prefix: String,
-    pub(crate) binary: PathBuf,
+    pub binary: PathBuf,
     folder: PathBuf,
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Error, screen};
 use crate::cluster::{Api, Cluster};
-use crate::config::{Config, Settings};
+use crate::config::{Breadth, Config, Settings};
 use crate::object::{Kind, Object, ObjectRef};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -54,7 +54,12 @@ impl Context {
     }
 
     pub fn settings(&self) -> Result<Settings, Error> {
-        Ok(Settings::load(self.config.as_deref())?)
+        Ok(Settings::load(self.config.as_deref(), Breadth::Findings)?)
+    }
+
+    /// For a command that follows waits.
+    pub fn settings_with_waits(&self) -> Result<Settings, Error> {
+        Ok(Settings::load(self.config.as_deref(), Breadth::Waits)?)
     }
 
     /// Fails, in one sentence, unless the server answers and accepts the credentials.
@@ -90,7 +95,7 @@ impl Context {
     /// The live object that `KIND/NAME` or `KIND NAME` means.
     pub async fn object(&self, cluster: &Cluster, words: &[String]) -> Result<Object, Error> {
         let (word, name) = kind_and_name(words)?;
-        let kind = cluster.kind_called(word).await?;
+        let kind = cluster.kind_called(&Kind::spoken(word).to_string()).await?;
         let resource = cluster.resource(&kind).await?.ok_or_else(|| format!("the server has no {kind}"))?;
         let namespace = if resource.namespaced { self.namespace(&cluster.api) } else { "" };
         if resource.namespaced && namespace.is_empty() {

@@ -8,6 +8,7 @@ mod explain;
 mod fix;
 mod incidents;
 mod pause;
+mod progress;
 mod question;
 mod rbac;
 mod rules;
@@ -137,8 +138,8 @@ pub fn main() -> ExitCode {
         command = command.bin_name("kubectl unwedge");
     }
     let arguments = Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
-    let outcome = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-        Ok(runtime) => tokio::task::LocalSet::new().block_on(&runtime, dispatch(arguments)),
+    let outcome = match tokio::runtime::Builder::new_current_thread().enable_all().build_local(Default::default()) {
+        Ok(runtime) => runtime.block_on(dispatch(arguments)),
         Err(error) => Err(format!("cannot start: {error}").into()),
     };
     ExitCode::from(outcome.unwrap_or_else(|Error(sentence)| {

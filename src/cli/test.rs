@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::screen::{self, BAD, GOOD, PLAIN, WARY};
 use super::{Context, Outcome};
-use crate::config::{Sources, read_rules};
+use crate::config::{Breadth, Sources, read_rules};
 use crate::diagnose::rule_test;
 use crate::rule::Params;
 use crate::text::count;
@@ -19,8 +19,11 @@ pub struct Test {
 impl Test {
     pub async fn run(self, context: &Context) -> Outcome {
         let settings = context.settings()?;
-        let mut drafts =
-            if self.paths.is_empty() { Sources::read(context.config.as_deref())?.drafts } else { Vec::new() };
+        let mut drafts = if self.paths.is_empty() {
+            Sources::read(context.config.as_deref(), Breadth::Everything)?.drafts
+        } else {
+            Vec::new()
+        };
         for path in &self.paths {
             let found = read_rules(path)?;
             if found.is_empty() {

@@ -2,6 +2,8 @@
 
 use std::error::Error;
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use base64::Engine;
@@ -28,6 +30,8 @@ pub struct Api {
     pub in_pod: bool,
     /// The pod's service account, as RBAC names it.
     pub user: Option<String>,
+    /// The bytes of all answers so far.
+    pub received: Arc<AtomicUsize>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -36,7 +40,7 @@ pub struct Failure {
     /// `None` where no answer came.
     pub status: Option<u16>,
     pub message: String,
-    retry_after: Option<Duration>,
+    pub retry_after: Option<Duration>,
 }
 
 impl Failure {
@@ -113,7 +117,7 @@ impl Api {
         let user = config.auth_info.token_file.as_deref().filter(|_| in_pod).and_then(subject_of);
         let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
         let client = kube::Client::try_from(config).map_err(|error| format!("cannot use the kubeconfig: {error}"))?;
-        Ok(Self { client, timeout, server, in_pod, user })
+        Ok(Self { client, timeout, server, in_pod, user, received: Arc::default() })
     }
 
     /// The namespace of the context, or of the pod.
@@ -191,6 +195,7 @@ impl Api {
         let (head, body) = answer
             .map_err(|_| unreachable(format!("no answer in {}", duration::exact(self.timeout))))?
             .map_err(|error| unreachable(root_cause(&error)))?;
+        self.received.fetch_add(body.len(), Ordering::Relaxed);
         let json = Json::parse(body.clone());
         if head.status.is_success() {
             return json.map_err(|error| unreachable(format!("its answer is not JSON: {error}")));

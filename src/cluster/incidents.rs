@@ -103,7 +103,8 @@ impl Incidents {
         let incident = parse(json)?;
         let known = self.known(incident.name());
         // Between the two requests that store an Incident anew, the server has it without its journal.
-        let is_bare = incident.status.phase.is_none() && known.as_ref().is_some_and(|known| known.running().is_some());
+        let is_bare =
+            incident.status.phase.is_none() && known.as_ref().is_some_and(|known| known.status.phase.is_some());
         if !is_bare && known.is_none_or(|known| version(&known) < version(&incident)) {
             self.keep(incident);
         }
@@ -132,10 +133,9 @@ impl Incidents {
     /// Compare-and-swap: it fails if anyone has changed the Incident since it was read.
     pub async fn save(&self, incident: &mut Incident) -> Result<(), Failure> {
         if let Some(api) = &self.api {
-            if incident.running().is_some()
-                && self.known(incident.name()).is_none_or(|known| version(&known) <= version(incident))
-            {
-                // A step whose journalling gets no reply must still count against the limits.
+            let counts = incident.running().is_some() || incident.metadata.resource_version.is_empty();
+            if counts && self.known(incident.name()).is_none_or(|known| version(&known) <= version(incident)) {
+                // A step or a new record counts against the limits from now, whether or not a reply comes.
                 self.keep(incident.clone());
             }
             self.doubt(incident.name());

@@ -10,6 +10,7 @@ use kube::core::DynamicResourceScope;
 use kube::runtime::watcher::{self, Event};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
+use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use super::{Api, Failure, Resource, lists};
@@ -20,6 +21,11 @@ const ACCEPTED_AFTER: Duration = Duration::from_millis(300);
 /// Also how long a connection that died silently can go unnoticed.
 const WATCH_SECONDS: u32 = 120;
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+const LONGEST_WAIT_TO_LIST: Duration = Duration::from_secs(3);
+
+/// Kinds take turns to list, which spares a struggling server, and bounds the pages in our memory.
+static LISTING: Semaphore = Semaphore::const_new(2);
 
 pub enum Change {
     /// A full list begins. What is not seen before `Listed` is gone.
@@ -92,6 +98,7 @@ impl Watch {
         loop {
             let started = Instant::now();
             let failure = self.until_it_breaks(&mut report).await;
+            let asked = failure.retry_after.unwrap_or_default().min(LONGEST_PAUSE * 10);
             report(Change::Down(failure));
             pause = if started.elapsed() > LONGEST_PAUSE * 2 {
                 Duration::from_millis(500)
@@ -99,7 +106,7 @@ impl Watch {
                 (pause * 3 / 2).min(LONGEST_PAUSE)
             };
             // With jitter, so that all kinds do not list again at once on a server that has just come back.
-            sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+            sleep(asked + pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
         }
     }
 
@@ -120,6 +127,8 @@ impl Watch {
         let mut config = watcher::Config::default().page_size(resource.page_size()).timeout(WATCH_SECONDS);
         config.field_selector = self.name.map(|name| format!("metadata.name={name}"));
 
+        // A kind that hangs gives up its place, so that it cannot keep the others blind.
+        let mut place = timeout(LONGEST_WAIT_TO_LIST, LISTING.acquire()).await.ok();
         let mut events = pin!(watcher::watcher(api, config));
         let (mut listed, mut up) = (false, false);
         loop {
@@ -142,6 +151,7 @@ impl Watch {
                 report(Change::Up);
             }
             listed |= matches!(change, Change::Listed);
+            place.take_if(|_| listed);
             if !matches!(change, Change::Up) {
                 report(change);
             }
@@ -155,7 +165,13 @@ fn failure(error: watcher::Error) -> Failure {
         WatchError(status)
         | InitialListFailed(kube::Error::Api(status))
         | WatchStartFailed(kube::Error::Api(status))
-        | WatchFailed(kube::Error::Api(status)) => Failure::new(Some(status.code), &status.message),
+        | WatchFailed(kube::Error::Api(status)) => {
+            let seconds = status.details.as_ref().map(|details| details.retry_after_seconds.into());
+            Failure {
+                retry_after: seconds.map(Duration::from_secs),
+                ..Failure::new(Some(status.code), &status.message)
+            }
+        }
         other => Failure::new(None, other.to_string()),
     }
 }

@@ -1,5 +1,6 @@
 //! Settings, and the set of rules that they select.
 
+mod built_in;
 mod file;
 mod mode;
 mod notify;
@@ -14,12 +15,11 @@ use std::rc::Rc;
 use crate::rule::markers::Markers;
 use crate::rule::{Draft, Params, Rule};
 use crate::text::{self, glob, yaml};
+pub use built_in::Breadth;
 use file::RuleSettings;
 pub use file::{Config, HelperPod, Limits, LogFormat, PullSecret};
 pub use mode::Mode;
 pub use notify::{NotifyFormat, NotifyTarget, UrlSource};
-
-const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
 pub struct Settings {
     pub config: Config,
@@ -51,7 +51,7 @@ pub fn read_rules(path: &Path) -> Result<Vec<Draft>, String> {
 }
 
 impl Sources {
-    pub fn read(path: Option<&Path>) -> Result<Self, String> {
+    pub fn read(path: Option<&Path>, breadth: Breadth) -> Result<Self, String> {
         let name = path.map_or_else(String::new, |path| path.display().to_string());
         let mut documents: Vec<Config> = match path {
             Some(path) => yaml::documents(&name, &text::file::read(path)?)?,
@@ -61,11 +61,7 @@ impl Sources {
             return Err(format!("{name}: a config is one YAML document; remove the `---` in it"));
         }
         let mut config = documents.pop().unwrap_or_default();
-        let mut drafts = Vec::new();
-        for (file, text) in BUILT_IN {
-            drafts.extend(Draft::read_all(file, text)?);
-        }
-        let built_in = drafts.len();
+        let mut own = Vec::new();
         let folder = path.and_then(Path::parent).map_or_else(PathBuf::new, Path::to_owned);
         for target in &mut config.notify {
             if let UrlSource::File(path) = &mut target.url {
@@ -80,8 +76,12 @@ impl Sources {
                     path.display()
                 ));
             }
-            drafts.extend(read_rules(&path)?);
+            own.extend(read_rules(&path)?);
         }
+        let is_named = |name: &str| config.rules.contains_key(name) || own.iter().any(|draft| draft.name() == name);
+        let mut drafts = built_in::drafts(breadth, is_named)?;
+        let built_in = drafts.len();
+        drafts.extend(own);
         Ok(Self { name, config, drafts, built_in })
     }
 
@@ -149,6 +149,8 @@ impl Sources {
         }
         let mut rule = draft.compile(&params)?;
         let (mut enabled, mut max_mode) = (draft.enabled_by_default(), Mode::Fix);
+        // Whoever turns rules off with "*" does not mean the ordinary waits of `why`.
+        layers.retain(|(key, _)| rule.stuck.is_some() || !glob::is_pattern(key));
         for (_, layer) in layers {
             enabled = layer.enabled.unwrap_or(enabled);
             max_mode = layer.max_mode.unwrap_or(max_mode);
@@ -163,8 +165,8 @@ impl Sources {
 }
 
 impl Settings {
-    pub fn load(path: Option<&Path>) -> Result<Self, String> {
-        Sources::read(path)?.compile()
+    pub fn load(path: Option<&Path>, breadth: Breadth) -> Result<Self, String> {
+        Sources::read(path, breadth)?.compile()
     }
 
     pub fn all_rules(&self) -> impl Iterator<Item = &Selected> {

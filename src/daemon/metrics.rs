@@ -20,6 +20,8 @@ pub struct Metrics {
     watch_up: IntGaugeVec,
     leader: IntGaugeVec,
     paused: IntGaugeVec,
+    suspects: IntGaugeVec,
+    tasks: IntGaugeVec,
 }
 
 fn registered<C: Collector + Clone + 'static>(registry: &Registry, collector: C) -> prometheus::Result<C> {
@@ -59,6 +61,12 @@ impl Metrics {
             watch_up: gauge("unwedge_watch_up", "Whether changes of the resource reach this replica.", &["resource"])?,
             leader: gauge("unwedge_leader", "Whether this replica holds the lease.", &[])?,
             paused: gauge("unwedge_paused", "Whether a person has paused all writes.", &[])?,
+            suspects: gauge(
+                "unwedge_suspects",
+                "Objects that are remembered, once for each rule that suspects them.",
+                &[],
+            )?,
+            tasks: gauge("unwedge_tasks", "Running tasks: watches, lists and connections.", &[])?,
             registry,
         };
         // A counter that is born at 1 shows no increase.
@@ -85,6 +93,10 @@ impl Daemon {
         let leads = self.lease().is_some() && self.may_act();
         metrics.leader.with_label_values::<&str>(&[]).set(leads.into());
         metrics.paused.with_label_values::<&str>(&[]).set(self.switches.borrow().paused_since().is_some().into());
+        let tasks = tokio::runtime::Handle::current().metrics().num_alive_tasks();
+        for (gauge, count) in [(&metrics.tasks, tasks), (&metrics.suspects, self.queue.borrow().iter().count())] {
+            gauge.with_label_values::<&str>(&[]).set(count.try_into().unwrap_or(i64::MAX));
+        }
         [&metrics.watch_up, &metrics.stuck, &metrics.incidents].into_iter().for_each(IntGaugeVec::reset);
         for (resource, is_up) in self.watches.states() {
             metrics.watch_up.with_label_values(&[resource]).set(is_up.into());

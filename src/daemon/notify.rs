@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::{Request, StatusCode, Uri, header};
 use http_body_util::Full;
-use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_rustls::{ConfigBuilderExt, HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
@@ -41,8 +41,9 @@ fn url(source: &UrlSource) -> Result<Uri, String> {
 impl Receiver {
     pub fn new(target: &NotifyTarget) -> Result<Self, String> {
         url(&target.url)?;
-        let tls = HttpsConnectorBuilder::new().with_provider_and_native_roots(rustls::crypto::ring::default_provider());
+        let tls = rustls::ClientConfig::builder().with_native_roots();
         let tls = tls.map_err(|error| format!("notify: {error}; name a file of CA certificates in SSL_CERT_FILE"))?;
+        let tls = HttpsConnectorBuilder::new().with_tls_config(tls.with_no_client_auth());
         let client = Client::builder(TokioExecutor::new())
             .pool_max_idle_per_host(0)
             .build(tls.https_or_http().enable_http1().build());

@@ -50,6 +50,14 @@ impl Kind {
         Self::new(name, group)
     }
 
+    /// A word as kubectl takes it, less the version in `deployments.v1.apps`.
+    pub fn spoken(word: &str) -> Self {
+        let Self { name, group } = Self::named(word);
+        let (first, rest) = group.split_once('.').unwrap_or((&group, ""));
+        let numbers = first.strip_prefix('v').map(|it| it.replacen("alpha", "", 1).replacen("beta", "", 1));
+        Self::new(&name, if numbers.is_some_and(|it| it.parse::<u32>().is_ok()) { rest } else { &group })
+    }
+
     pub fn of(api_version: &str, name: &str) -> Self {
         Self::new(name, api_version.split_once('/').map_or("", |(group, _)| group))
     }
@@ -85,7 +93,7 @@ impl Kind {
 
     /// Whether `word` is its name or one of its `aliases`, in any case, with or without the group.
     pub fn answers_to(&self, word: &str, aliases: &[&str]) -> bool {
-        let Self { name, group } = Self::named(word);
+        let Self { name, group } = Self::spoken(word);
         let is = |known: &str| !known.is_empty() && known.eq_ignore_ascii_case(&name);
         (group.is_empty() || group.eq_ignore_ascii_case(&self.group))
             && (is(&self.name) || aliases.iter().any(|alias| is(alias)))

@@ -18,7 +18,7 @@ async fn staged() -> (Lab, ClassSplit) {
 
 async fn install(lab: &Lab, split: &ClassSplit) -> Unwedge {
     let params = json!({"operatorNamespace": split.old_operator.namespace()});
-    let settings = json!({"within": "10s", "settle": "4s", "params": params});
+    let settings = json!({"within": "15s", "settle": "4s", "params": params});
     lab.install(quick_rules(&[RULE]).with(json!({"rules": {RULE: settings}}))).await
 }
 

@@ -8,6 +8,7 @@ pub use promises::assert_nothing_left;
 
 use crate::proxy::{Call, Caught, Proxy, Trap};
 use crate::stage::widget::{Action, Controller, REPLICAS, RULE, Scene, consenting_namespace};
+use crate::stand_in::{StandIn, kubelet};
 use crate::{Json, Lab, PATIENCE, Process, Unwedge, quick_rules, until};
 
 /// What a request of the daemon is for.
@@ -30,6 +31,8 @@ pub struct Drill {
     pub controller: Controller,
     pub unwedge: Unwedge,
     pub proxy: Proxy,
+    /// It finishes the deletion of helpers.
+    _kubelet: Option<StandIn>,
 }
 
 impl Drill {
@@ -48,6 +51,7 @@ impl Drill {
             unwedge: lab.install(own.with(config)).await,
             proxy: Proxy::start(&lab.plane).await,
             controller: scene.controller(),
+            _kubelet: if action == Action::Helper { Some(kubelet::start(&lab).await) } else { None },
             scene,
             lab,
         }

@@ -230,6 +230,11 @@ impl Plane {
         Audit::new(self.folder.join("audit.log"), user)
     }
 
+    /// The path of one of the plane's programs, or of `kubectl`.
+    pub fn program(&self, name: &str) -> &std::path::Path {
+        &self.binaries[name]
+    }
+
     /// kubectl, as the administrator.
     pub fn kubectl(&self) -> Command {
         let mut command = janitor::command(&self.binaries["kubectl"]);

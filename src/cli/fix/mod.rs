@@ -12,7 +12,7 @@ use jiff::Timestamp;
 
 use super::screen::{self, WARY};
 use super::{Context, Error, Exit, Outcome, explain, question};
-use crate::diagnose::State;
+use crate::diagnose::{Finding, State};
 use crate::engine::{Engine, Role, Signals};
 use crate::text::{count, duration};
 use job::Job;
@@ -47,7 +47,7 @@ pub struct Fix {
 
 impl Fix {
     pub async fn run(self, context: &Context) -> Outcome {
-        let mut settings = context.settings()?;
+        let mut settings = context.settings_with_waits()?;
         if let Some(image) = &self.helper_image {
             settings.config.helper_pod.image.clone_from(image);
         }
@@ -56,15 +56,30 @@ impl Fix {
         let engine =
             Engine::new(cluster, settings, namespace, Role::Person { override_git_ops: self.override_git_ops });
 
-        let findings = subjects::find(&self, context, &engine).await?;
+        let mut findings = subjects::find(&self, context, &engine).await?;
         if findings.is_empty() {
             screen::line("Nothing to fix: no rule finds anything stuck here.");
             return Ok(Exit::Yes);
         }
-        let mut jobs: Vec<Job> = findings.into_iter().map(|finding| Job::new(&engine, finding)).collect();
-        let mut signals = Signals::new()?;
+        let (mut signals, mut tried) = (Signals::new()?, Vec::new());
+        // One fix at a time for an object that is stuck in several ways: the first may end them all.
+        while !findings.is_empty() {
+            tried.extend(findings.iter().map(|finding| (finding.rule.clone(), finding.object.clone())));
+            let exit = self.work_on(findings, &engine, &mut signals).await?;
+            if exit != Exit::Yes || self.all || engine.is_stopping() {
+                return Ok(exit);
+            }
+            // The object may be gone, which is how some of them heal.
+            findings = subjects::find(&self, context, &engine).await.unwrap_or_default();
+            findings.retain(|it| it.plan.is_some() && !tried.contains(&(it.rule.clone(), it.object.clone())));
+        }
+        Ok(Exit::Yes)
+    }
+
+    async fn work_on(&self, findings: Vec<Finding>, engine: &Engine, signals: &mut Signals) -> Outcome {
+        let mut jobs: Vec<Job> = findings.into_iter().map(|finding| Job::new(engine, finding)).collect();
         let worked = {
-            let mut work = std::pin::pin!(self.rounds(&engine, &mut jobs));
+            let mut work = std::pin::pin!(self.rounds(engine, &mut jobs));
             tokio::select! {
                 worked = &mut work => worked,
                 () = signals.next() => {

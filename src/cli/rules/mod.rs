@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::screen::{self, DIM, PLAIN};
 use super::{Context, Exit, Outcome};
-use crate::config::{Selected, Sources};
+use crate::config::{Breadth, Selected, Sources};
 use crate::text::{self, duration};
 
 const SCHEMA: &str = include_str!("../../../config/rule-schema.yaml");
@@ -61,7 +61,7 @@ impl Rules {
             text::yaml::documents::<Value>("rule-schema.yaml", SCHEMA)?.iter().try_for_each(screen::json)?;
             return Ok(Exit::Yes);
         }
-        let sources = Sources::read(context.config.as_deref())?;
+        let sources = Sources::read(context.config.as_deref(), Breadth::Everything)?;
         let file = sources
             .drafts
             .iter()

@@ -26,7 +26,7 @@ pub struct New {
 impl New {
     pub async fn run(self, context: &Context) -> Outcome {
         context.accept(&[])?;
-        let settings = context.settings()?;
+        let settings = context.settings_with_waits()?;
         let object = if self.files.is_empty() {
             context.object(&context.connect(&settings.config).await?, &self.from).await?
         } else {

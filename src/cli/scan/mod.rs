@@ -3,10 +3,12 @@
 mod report;
 
 use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
 
 use jiff::Timestamp;
 use serde_json::json;
 
+use super::progress::Progress;
 use super::{Context, Exit, Outcome, screen};
 use crate::config::Settings;
 use crate::diagnose::{Omission, Report, State, Survey};
@@ -26,7 +28,7 @@ pub struct Scan {
 
 impl Scan {
     pub async fn run(self, context: &Context) -> Outcome {
-        let settings = context.settings()?;
+        let settings = context.settings_with_waits()?;
         if self.files.is_empty() { self.live(context, &settings).await } else { self.saved(context, &settings).await }
     }
 
@@ -41,24 +43,29 @@ impl Scan {
         let now = self.now.unwrap_or_else(Timestamp::now);
         let survey = Survey { source: &cluster, settings, namespace, cluster_scoped: namespace.is_empty(), now };
         let place = if namespace.is_empty() { "the cluster".into() } else { format!("namespace {namespace}") };
-        finish(context, &survey, &place, &[]).await
+        let received = cluster.api.received.clone();
+        let progress = Progress::show(move || format!("Scanning: {} MB read", received.load(Relaxed) / 1_000_000));
+        finish(context, &survey, &place, &[], progress).await
     }
 
     async fn saved(self, context: &Context, settings: &Settings) -> Outcome {
+        let reading = Progress::show(|| "Reading the files".into());
         let dump = Dump::read(&self.files)?;
+        drop(reading);
         let namespace = context.named_namespace().unwrap_or_default();
         let now = self.now.or(dump.taken).unwrap_or_else(Timestamp::now);
         let survey = Survey { source: &dump, settings, namespace, cluster_scoped: namespace.is_empty(), now };
-        finish(context, &survey, &format!("{}, as of {now:.0}", crate::text::count(dump.files, "file")), &dump.unread)
-            .await
+        let place = format!("{}, as of {now:.0}", crate::text::count(dump.files, "file"));
+        finish(context, &survey, &place, &dump.unread, Progress::show(|| "Checking their objects".into())).await
     }
 }
 
-async fn finish(context: &Context, survey: &Survey<'_>, place: &str, unread: &[String]) -> Outcome {
+async fn finish(context: &Context, survey: &Survey<'_>, place: &str, unread: &[String], progress: Progress) -> Outcome {
     let report = survey.run(&survey.settings.finding_rules().collect::<Vec<_>>()).await;
-    report.warnings.iter().for_each(|warning| screen::warning(warning));
     let inquiry = Inquiry::new(survey.source, survey.settings, survey.now);
     let overview = inquiry.overview(&report.findings, survey.namespace).await;
+    drop(progress);
+    report.warnings.iter().for_each(|warning| screen::warning(warning));
     let mut data = json!(report);
     data["groups"] = json!(overview.groups);
     data["unexplained"] = json!(overview.unexplained);

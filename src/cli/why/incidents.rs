@@ -38,7 +38,7 @@ async fn faults(file: &Path, settings: &Settings) -> Vec<String> {
 
 #[tokio::test]
 async fn every_saved_incident_ends_at_its_root_causes() {
-    let (settings, mut found) = (Settings::load(None).unwrap(), Vec::new());
+    let (settings, mut found) = (Settings::load(None, crate::config::Breadth::Waits).unwrap(), Vec::new());
     let files =
         text::file::below(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/why/incidents"), &["yaml"]).unwrap();
     assert!(!files.is_empty());

@@ -30,7 +30,7 @@ pub struct Why {
 
 impl Why {
     pub async fn run(self, context: &Context) -> Outcome {
-        let settings = context.settings()?;
+        let settings = context.settings_with_waits()?;
         let explanation = if self.files.is_empty() {
             let cluster = context.connect(&settings.config).await?;
             let subject = subject::live(context, &cluster, &self.object).await?;

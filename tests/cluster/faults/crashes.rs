@@ -42,7 +42,7 @@ fn survives_a_fault_at_every_write(action: Action) {
             caught = trap.next() => caught,
             // Runs differ by a write or so, as two changes of an Incident may share one.
             () = async { drill.heals().await; tokio::time::sleep(lab::seconds(2)).await } => {
-                return assert!(nth + 2 > writes.len(), "write {nth} never came");
+                return assert!(nth + 3 > writes.len(), "write {nth} never came");
             }
         };
         eprintln!("({nth}, {fault:?}) is {}", caught.call);

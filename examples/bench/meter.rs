@@ -1,0 +1,94 @@
+//! Memory, CPU and time of processes, as the kernel counts them.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+use lab::{Lab, Process, seconds};
+
+const TIME: &str = "/usr/bin/time";
+/// `USER_HZ`, which Linux keeps the same everywhere.
+const TICKS: f64 = 100.0;
+
+pub fn check_tools() {
+    for (program, package) in [(TIME, "time"), ("jq", "jq"), ("python3", "python3-venv")] {
+        let works = Command::new(program).arg("--version").output().is_ok();
+        assert!(works, "the benchmark needs Linux and {program}; on Debian: apt-get install {package}");
+    }
+}
+
+fn proc_file(process: &Process, name: &str) -> String {
+    std::fs::read_to_string(format!("/proc/{}/{name}", process.id())).expect("the process has ended")
+}
+
+fn mebibytes(process: &Process, key: &str) -> f64 {
+    let status = proc_file(process, "status");
+    let kibibytes =
+        status.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().next()?.parse::<f64>().ok());
+    kibibytes.expect("the process has ended") / 1024.0
+}
+
+/// The most resident memory that it has ever had, in MiB.
+pub fn peak(process: &Process) -> f64 {
+    mebibytes(process, "VmHWM:")
+}
+
+pub fn resident(process: &Process) -> f64 {
+    mebibytes(process, "VmRSS:")
+}
+
+/// User and system time, in seconds.
+pub fn cpu(process: &Process) -> f64 {
+    let stat = proc_file(process, "stat");
+    let after_name = stat.rsplit_once(") ").expect("an odd stat file").1;
+    after_name.split(' ').skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / TICKS
+}
+
+/// Waits until it has all but stopped using CPU.
+pub async fn settles(process: &Process) {
+    loop {
+        let before = cpu(process);
+        tokio::time::sleep(seconds(3)).await;
+        if cpu(process) - before < 0.025 {
+            return;
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub seconds: f64,
+    /// The sum of the peaks of a pipeline's commands.
+    pub mebibytes: f64,
+}
+
+/// The median of `times` runs of a shell pipeline, as the administrator. Its output must hold `proof`.
+pub fn pipeline(lab: &Lab, commands: &[&str], proof: &str, times: usize) -> Run {
+    let run = || {
+        let peaks = lab.file("peaks", "");
+        let timed: Vec<String> =
+            commands.iter().map(|it| format!("{TIME} -q -a -o {} -f %M {it}", peaks.display())).collect();
+        let mut shell = lab::confined(Path::new("/bin/sh"));
+        shell.args(["-c", &timed.join(" | ")]).env("KUBECONFIG", lab.plane.admin_kubeconfig());
+        let started = Instant::now();
+        let output = shell.output().expect("cannot start a shell");
+        let seconds = started.elapsed().as_secs_f64();
+        assert!(
+            String::from_utf8_lossy(&output.stdout).contains(proof),
+            "{commands:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        let kibibytes: f64 =
+            std::fs::read_to_string(peaks).unwrap().lines().map(|line| line.parse::<f64>().unwrap()).sum();
+        Run { seconds, mebibytes: kibibytes / 1024.0 }
+    };
+    let mut runs: Vec<Run> = (0..times).map(|_| run()).collect();
+    runs.sort_by(|one, other| one.seconds.total_cmp(&other.seconds));
+    runs[times / 2]
+}
+
+impl std::fmt::Display for Run {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{:.2} s and {:.0} MiB", self.seconds, self.mebibytes)
+    }
+}

@@ -1,0 +1,122 @@
+//! Messages to receivers on loopback.
+
+use std::sync::{Arc, Mutex};
+
+use lab::drill::Drill;
+use lab::https::{Https, json_reply};
+use lab::stage::widget::{Action, RULE};
+use lab::{Json, Lab, Process, Value, eventually, json, until};
+
+use super::asking;
+
+const SECRET: &str = "T000/s3cr3t";
+
+/// Answers with each of `codes` in turn and then with 200; at a 0 it hangs. Keeps what it took.
+struct Receiver {
+    url: String,
+    taken: Arc<Mutex<Vec<Value>>>,
+    _server: Https,
+}
+
+impl Receiver {
+    async fn start(lab: &Lab, codes: &[u16]) -> Self {
+        let (taken, codes) = (Arc::new(Mutex::new(Vec::new())), Arc::new(Mutex::new(codes.to_vec().into_iter())));
+        let kept = taken.clone();
+        let server = Https::serve(&lab.plane, move |request| {
+            let code = codes.lock().unwrap().next().unwrap_or(200);
+            if code == 200 && request.uri().path().ends_with(SECRET) {
+                kept.lock().unwrap().push(serde_json::from_slice(request.body()).unwrap());
+            }
+            async move { if code == 0 { std::future::pending().await } else { json_reply(code, &json!({})) } }
+        })
+        .await;
+        Self { url: format!("{}/{SECRET}", server.url), taken, _server: server }
+    }
+
+    async fn has(&self, count: usize) -> Vec<Value> {
+        let enough = async || Some(self.taken.lock().unwrap().clone()).filter(|taken| taken.len() >= count);
+        eventually(&format!("the receiver has {count} messages"), enough).await
+    }
+}
+
+async fn daemon(drill: &Drill, url: &str) -> Process {
+    let mut command = drill.unwedge.command(&drill.unwedge.account.kubeconfig, &["run", "--verbose"]);
+    command.env("HOOK", url).env("SSL_CERT_FILE", drill.lab.file("ca.pem", drill.lab.plane.ca_pem()));
+    let mut daemon = Process::spawn(&mut command);
+    daemon.ready().await;
+    daemon
+}
+
+#[tokio::test]
+async fn one_message_for_one_change_in_both_formats_with_a_command_that_works() {
+    let lab = crate::lab().await;
+    let (generic, slack) = (Receiver::start(&lab, &[503]).await, Receiver::start(&lab, &[]).await);
+    let file = lab.file("slack-url", &format!("{}\n", slack.url));
+    let notify = json!([{"urlEnv": "HOOK"}, {"format": "slack", "urlFile": file}]);
+    let drill = asking(lab, json!({"clusterName": "<!channel> prod", "notify": notify})).await;
+    let mut first = daemon(&drill, &generic.url).await;
+    let asked = generic.has(1).await.remove(0);
+    assert_eq!((asked["phase"].text(), asked["cluster"].text()), ("AwaitingApproval", "<!channel> prod"));
+    assert_eq!((asked["rule"].text(), asked["object"]["name"].text()), (RULE, "one"));
+
+    // The next leader does not tell it again.
+    let mut log = first.terminate().await.stderr;
+    let mut second = daemon(&drill, &generic.url).await;
+    let command: Vec<&str> = asked["command"].text().split(' ').skip(1).collect();
+    drill.unwedge.cli(&command).await.exits(0);
+    drill.reaches("Healed").await;
+    generic.has(2).await;
+    log += &second.terminate().await.stderr;
+
+    let phases: Vec<_> = generic.has(2).await.iter().map(|it| it["phase"].clone()).collect();
+    assert_eq!(phases, ["AwaitingApproval", "Healed"]);
+    let [approval, healed] = &slack.has(2).await[..] else { panic!("{:#?}", slack.has(2).await) };
+    assert!(approval["text"].text().starts_with("[&lt;!channel&gt; prod]"), "{approval}");
+    assert!(approval["text"].text().ends_with(asked["command"].text()) && healed["text"].text().contains("healed"));
+    assert!(!log.contains("s3cr3t"), "{log}");
+}
+
+#[tokio::test]
+async fn giving_up_is_told() {
+    let lab = crate::lab().await;
+    let receiver = Receiver::start(&lab, &[]).await;
+    let config = json!({"notify": [{"urlEnv": "HOOK"}], "rules": {RULE: {"within": "3s"}}});
+    let drill = Drill::stage(lab, Action::Patch, config).await;
+    drill.controller.sleep();
+    let _daemon = daemon(&drill, &receiver.url).await;
+
+    let message = receiver.has(1).await.remove(0);
+    assert_eq!(message["phase"], "GaveUp");
+    assert!(message["detail"].text().contains("did not heal") && message["command"].text().contains("incidents"));
+}
+
+#[tokio::test]
+async fn receiver_that_hangs_or_refuses_delays_no_fix_and_its_url_is_not_logged() {
+    let lab = crate::lab().await;
+    let (hanging, refusing) = (Receiver::start(&lab, &[0; 9]).await, Receiver::start(&lab, &[404; 9]).await);
+    let notify = json!([{"urlEnv": "HOOK"}, {"urlFile": lab.file("url", &refusing.url)}]);
+    let drill = asking(lab, json!({"notify": notify})).await;
+    let daemon = daemon(&drill, &hanging.url).await;
+
+    drill.unwedge.cli(&["approve", drill.reaches("AwaitingApproval").await.name()]).await.exits(0);
+    drill.heals().await;
+
+    let failed = async || daemon.metric("unwedge_notifications_total", &[("outcome", "failed")]).await >= Some(2.0);
+    until("the failures are counted", failed).await;
+    daemon.logs(&["cannot notify", "404"]).await;
+    assert!(!daemon.log().contains("s3cr3t"), "{}", daemon.log());
+}
+
+#[tokio::test]
+async fn receiver_without_a_usable_url_stops_the_start() {
+    let lab = crate::lab().await;
+    let file = lab.file("url", "hooks.lab.test/s3cr3t");
+    for (target, cause) in
+        [(json!({"urlEnv": "HOOK"}), "$HOOK is not set"), (json!({"urlFile": file}), "must hold one URL")]
+    {
+        let unwedge = crate::lab().await.configure(json!({"notify": [target]})).await;
+        let outcome = unwedge.cli(&["run"]).await;
+        assert!(!outcome.stderr.contains("s3cr3t"), "{outcome}");
+        outcome.fails_with(&[cause]);
+    }
+}
