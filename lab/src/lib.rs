@@ -15,6 +15,7 @@ mod scope;
 pub mod stage;
 pub mod stand_in;
 mod terminal;
+pub mod tools;
 mod unwedge;
 mod wait;
 

@@ -1,7 +1,7 @@
 //! A real control plane on loopback: etcd, kube-apiserver, kube-controller-manager and kube-scheduler.
 
 mod account;
-mod binaries;
+pub(crate) mod binaries;
 mod keys;
 
 use std::collections::BTreeMap;
