@@ -4,7 +4,11 @@
 RUST_TEST_THREADS ?= 12
 export RUST_TEST_THREADS
 
-.PHONY: test demo lint
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+IMAGE ?= unwedge:$(VERSION)
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+
+.PHONY: test demo lint generate static image test-node
 
 test:
 	cargo test --locked --no-fail-fast
@@ -17,3 +21,16 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- -D warnings
 	git grep -lzE '^#!.*[/ ](ba)?sh$$' -- ':!*.md' ':!*.rs' | xargs -0 shellcheck
+
+# Rewrites what deploy/ takes from the rules, the CRD and the chart.
+generate:
+	UNWEDGE_GENERATE=1 cargo test --locked --test deploy generated_files
+
+static:
+	cargo rustc --locked --release --bin unwedge -- -C target-feature=+crt-static
+
+image: static
+	deploy/image archive $(TARGET)/release/unwedge $(IMAGE) $(TARGET)/image.tar
+
+test-node: image
+	tests/node/run $(TARGET)/image.tar tests/node/heal $(IMAGE)

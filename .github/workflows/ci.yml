@@ -30,3 +30,13 @@ jobs:
             target
           key: ci-${{ runner.os }}-${{ hashFiles('Cargo.lock', 'lab/src/plane/binaries.rs') }}
       - run: bash .ci/run
+
+  dockerfile:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: docker build --tag unwedge .
+      - run: docker run --rm --read-only --network none unwedge test

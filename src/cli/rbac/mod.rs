@@ -1,5 +1,7 @@
 //! `rbac`: prints the least rights that the enabled rules need.
 
+mod chart;
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
@@ -7,10 +9,18 @@ use serde_json::{Value, json};
 use super::{Context, Exit, Format, Outcome, screen};
 use crate::cluster::lease;
 use crate::config::rights::{self, Right};
+use crate::config::{Breadth, Settings};
 use crate::incident::switches::CONFIG_MAP;
 
 #[derive(clap::Args)]
-pub struct Rbac {}
+pub struct Rbac {
+    /// Print Helm values with the rights that your own rules and params add to the built-in ones
+    #[arg(long)]
+    extra_rules: bool,
+    /// Print the table from which the Helm chart takes its rights
+    #[arg(long, hide = true, conflicts_with = "extra_rules")]
+    for_chart: bool,
+}
 
 /// Resources of one group with the same verbs share an entry.
 fn rules(rights: impl IntoIterator<Item = Right>) -> Vec<Value> {
@@ -42,6 +52,18 @@ fn own_namespace_rules() -> Value {
 impl Rbac {
     pub fn run(self, context: &Context) -> Outcome {
         let settings = context.settings()?;
+        if self.extra_rules || self.for_chart {
+            let built_in = Settings::load(None, Breadth::Findings)?;
+            let data = if self.for_chart {
+                chart::table(&built_in)
+            } else {
+                json!({"rbac": {"extraRules": rules(chart::extra_rights(&settings, &built_in))}})
+            };
+            if !context.print_data(&data)? {
+                screen::yaml(&data)?;
+            }
+            return Ok(Exit::Yes);
+        }
         let namespace = context.daemon_namespace(&settings.config, None);
         let mut needed = rights::of_daemon();
         needed.extend(settings.finding_rules().flat_map(|rule| rights::of_rule(rule)));

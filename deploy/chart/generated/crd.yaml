@@ -1,0 +1,73 @@
+# Written by `make generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: incidents.unwedge.io
+spec:
+  group: unwedge.io
+  names: {kind: Incident, listKind: IncidentList, plural: incidents, singular: incident}
+  scope: Namespaced
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      additionalPrinterColumns:
+        - {name: Rule, type: string, jsonPath: .spec.rule}
+        - {name: Namespace, type: string, jsonPath: .spec.object.namespace}
+        - {name: Kind, type: string, jsonPath: .spec.object.kind}
+        - {name: Object, type: string, jsonPath: .spec.object.name}
+        - {name: Phase, type: string, jsonPath: .status.phase}
+        - {name: Code, type: string, jsonPath: .status.code}
+        - {name: Age, type: date, jsonPath: .status.opened}
+        - {name: Reason, type: string, jsonPath: .status.reason, priority: 1}
+      schema:
+        openAPIV3Schema:
+          description: What unwedge found about one object under one rule, and what it did about it.
+          type: object
+          required: [spec]
+          properties:
+            spec:
+              type: object
+              required: [rule, object]
+              properties:
+                rule: {type: string}
+                object:
+                  description: The stuck object.
+                  type: object
+                  required: [apiVersion, kind, name]
+                  properties:
+                    apiVersion: {type: string}
+                    kind: {type: string}
+                    namespace: {type: string}
+                    name: {type: string}
+                approval:
+                  description: Set by `unwedge approve`. It is for one plan, is used once, and expires in a day.
+                  type: object
+                  required: [plan, at]
+                  properties:
+                    plan: {type: string, description: The id in status.plan.}
+                    at: {type: string, format: date-time}
+            status:
+              # The daemon's journal: a field that an older CRD pruned could be a release that is never made.
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                phase:
+                  description: Observed, AwaitingApproval, Blocked, Fixing, Healed, Mitigated, Cleared, Undone or GaveUp.
+                  type: string
+                code: {type: string, description: "Why nothing is being done, for programs."}
+                reason: {type: string, description: "What is happening, or why nothing is, for people."}
+                opened: {type: string, format: date-time, description: When this occurrence was recorded.}
+                waits:
+                  description: Who waits for whom.
+                  type: array
+                  items: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                plan:
+                  description: The next step, also as a preview where nothing has opted in.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                steps:
+                  description: Each step that was taken, with its writes and the old values.
+                  type: array
+                  items: {type: object, x-kubernetes-preserve-unknown-fields: true}

@@ -1,0 +1,1089 @@
+# Written by `make generate`.
+always:
+  customresourcedefinitions.apiextensions.k8s.io:
+  - get
+  - list
+  - watch
+  events:
+  - create
+  namespaces:
+  - get
+  - list
+  - watch
+clusterScoped:
+- apiservices.apiregistration.k8s.io
+- customresourcedefinitions.apiextensions.k8s.io
+- mutatingwebhookconfigurations.admissionregistration.k8s.io
+- nodes
+- persistentvolumes
+- storageclasses.storage.k8s.io
+- validatingwebhookconfigurations.admissionregistration.k8s.io
+- volumeattachments.storage.k8s.io
+helperImage: registry.k8s.io/pause:3.10
+onlyTouched:
+- harborclusters.goharbor.io
+- helmreleases.helm.toolkit.fluxcd.io
+ownNamespace:
+- apiGroups:
+  - unwedge.io
+  resources:
+  - incidents
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - unwedge.io
+  resources:
+  - incidents/status
+  verbs:
+  - update
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+- apiGroups:
+  - coordination.k8s.io
+  resourceNames:
+  - unwedge
+  resources:
+  - leases
+  verbs:
+  - get
+  - update
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resourceNames:
+  - unwedge-state
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+rules:
+  apiservice-blocks-deletion:
+    default:
+      apiservices.apiregistration.k8s.io:
+      - get
+      - list
+      - watch
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      namespaces:
+      - list
+      replicasets.apps:
+      - get
+      services:
+      - get
+      - list
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant:
+      apiservices.apiregistration.k8s.io:
+      - delete
+  argocd-operation-stuck:
+    default:
+      applications.argoproj.io:
+      - get
+      - list
+      - watch
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  cert-manager-order-dead:
+    default:
+      certificaterequests.cert-manager.io:
+      - get
+      - list
+      certificates.cert-manager.io:
+      - get
+      - list
+      - watch
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      orders.acme.cert-manager.io:
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant:
+      certificaterequests.cert-manager.io:
+      - delete
+  cnpg-backup-dead:
+    default:
+      backups.postgresql.cnpg.io:
+      - get
+      - list
+      - watch
+      clusters.postgresql.cnpg.io:
+      - get
+      - list
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      pods:
+      - get
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant:
+      backups.postgresql.cnpg.io:
+      - delete
+  cnpg-disk-full-deadlock:
+    default:
+      clusters.postgresql.cnpg.io:
+      - get
+      - list
+      - watch
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      persistentvolumeclaims:
+      - get
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant:
+      persistentvolumeclaims:
+      - patch
+  cnpg-job-dead:
+    default:
+      clusters.postgresql.cnpg.io:
+      - get
+      - list
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      - list
+      - watch
+      persistentvolumeclaims:
+      - get
+      pods:
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant:
+      jobs.batch:
+      - delete
+  controller-fight:
+    default: {}
+    enabled: true
+    grant: {}
+  controller-not-observing:
+    default: {}
+    enabled: true
+    grant: {}
+  crd-conversion-ca-invalid:
+    default:
+      certificaterequests.cert-manager.io:
+      - list
+      certificates.cert-manager.io:
+      - get
+      - list
+      cronjobs.batch:
+      - get
+      customresourcedefinitions.apiextensions.k8s.io:
+      - get
+      - list
+      - watch
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant:
+      customresourcedefinitions.apiextensions.k8s.io:
+      - patch
+  cronjob-blocked-by-dead-job:
+    default:
+      cronjobs.batch:
+      - get
+      - list
+      - watch
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      - list
+      persistentvolumeclaims:
+      - get
+      pods:
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant:
+      jobs.batch:
+      - delete
+  drain-blocked-by-singleton:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      nodes:
+      - get
+      - list
+      poddisruptionbudgets.policy:
+      - get
+      - list
+      - watch
+      pods:
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  finalizer-orphaned:
+    default: {}
+    enabled: true
+    grant: {}
+  flux-retries-exhausted:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      helmreleases.helm.toolkit.fluxcd.io:
+      - get
+      - list
+      - patch
+      - watch
+      jobs.batch:
+      - get
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  harbor-cache-status-stale:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      - list
+      harborclusters.goharbor.io:
+      - get
+      - list
+      - patch
+      - watch
+      jobs.batch:
+      - get
+      persistentvolumeclaims:
+      - get
+      pods:
+      - get
+      - list
+      pods/eviction:
+      - create
+      redisfailovers.databases.spotahome.com:
+      - get
+      - list
+      replicasets.apps:
+      - get
+      - list
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  harbor-class-split:
+    default:
+      certificates.cert-manager.io:
+      - get
+      - list
+      chartmuseums.goharbor.io:
+      - get
+      - list
+      configmaps:
+      - get
+      - list
+      cores.goharbor.io:
+      - get
+      - list
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      - list
+      exporters.goharbor.io:
+      - get
+      - list
+      harbors.goharbor.io:
+      - get
+      - list
+      - watch
+      ingresses.networking.k8s.io:
+      - get
+      - list
+      issuers.cert-manager.io:
+      - get
+      - list
+      jobs.batch:
+      - get
+      jobservices.goharbor.io:
+      - get
+      - list
+      networkpolicies.networking.k8s.io:
+      - get
+      - list
+      notaryservers.goharbor.io:
+      - get
+      - list
+      notarysigners.goharbor.io:
+      - get
+      - list
+      pods:
+      - get
+      - list
+      portals.goharbor.io:
+      - get
+      - list
+      registries.goharbor.io:
+      - get
+      - list
+      registrycontrollers.goharbor.io:
+      - get
+      - list
+      replicasets.apps:
+      - get
+      - list
+      services:
+      - get
+      - list
+      statefulsets.apps:
+      - get
+      trivies.goharbor.io:
+      - get
+      - list
+    enabled: true
+    grant:
+      certificates.cert-manager.io:
+      - patch
+      chartmuseums.goharbor.io:
+      - patch
+      configmaps:
+      - patch
+      cores.goharbor.io:
+      - patch
+      deployments.apps:
+      - patch
+      exporters.goharbor.io:
+      - patch
+      ingresses.networking.k8s.io:
+      - patch
+      issuers.cert-manager.io:
+      - patch
+      jobservices.goharbor.io:
+      - patch
+      networkpolicies.networking.k8s.io:
+      - patch
+      notaryservers.goharbor.io:
+      - patch
+      notarysigners.goharbor.io:
+      - patch
+      portals.goharbor.io:
+      - patch
+      registries.goharbor.io:
+      - patch
+      registrycontrollers.goharbor.io:
+      - patch
+      services:
+      - patch
+      trivies.goharbor.io:
+      - patch
+  harbor-database-status-stale:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      - list
+      harborclusters.goharbor.io:
+      - get
+      - list
+      - patch
+      - watch
+      jobs.batch:
+      - get
+      persistentvolumeclaims:
+      - get
+      pods:
+      - get
+      - list
+      pods/eviction:
+      - create
+      postgresqls.acid.zalan.do:
+      - get
+      - list
+      replicasets.apps:
+      - get
+      - list
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  harbor-storage-status-stale:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      - list
+      harborclusters.goharbor.io:
+      - get
+      - list
+      - patch
+      - watch
+      jobs.batch:
+      - get
+      - list
+      persistentvolumeclaims:
+      - get
+      pods:
+      - get
+      - list
+      pods/eviction:
+      - create
+      replicasets.apps:
+      - get
+      - list
+      statefulsets.apps:
+      - get
+      tenants.minio.min.io:
+      - get
+      - list
+    enabled: true
+    grant: {}
+  helm-release-pending:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: false
+    grant:
+      secrets:
+      - get
+      - list
+      - watch
+  immutable-field-loop:
+    default:
+      applications.argoproj.io:
+      - get
+      - list
+      - watch
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      helmreleases.helm.toolkit.fluxcd.io:
+      - get
+      - list
+      - watch
+      jobs.batch:
+      - get
+      kustomizations.kustomize.toolkit.fluxcd.io:
+      - get
+      - list
+      - watch
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  job-held-by-sidecar:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      - list
+      - watch
+      pods:
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  leader-lock-dead-holder:
+    default:
+      configmaps:
+      - get
+      - list
+      - watch
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      persistentvolumeclaims:
+      - get
+      pods:
+      - delete
+      - get
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  olm-unpack-dead:
+    default:
+      configmaps:
+      - get
+      - list
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      - list
+      persistentvolumeclaims:
+      - get
+      pods:
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+      subscriptions.operators.coreos.com:
+      - get
+      - list
+      - watch
+    enabled: true
+    grant:
+      jobs.batch:
+      - delete
+  pdb-guards-broken-pods:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      nodes:
+      - get
+      - list
+      poddisruptionbudgets.policy:
+      - get
+      - list
+      - watch
+      pods:
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  pv-released-claim-pending:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      persistentvolumeclaims:
+      - get
+      - list
+      - watch
+      persistentvolumes:
+      - get
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  pvc-held-by-finished-pod:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      persistentvolumeclaims:
+      - get
+      - list
+      - watch
+      persistentvolumes:
+      - get
+      - list
+      pods:
+      - delete
+      - get
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  pvc-resize-deadlock:
+    default:
+      clusters.postgresql.cnpg.io:
+      - get
+      - list
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      - list
+      persistentvolumeclaims:
+      - get
+      - list
+      - watch
+      pods:
+      - create
+      - delete
+      - get
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+      volumeattachments.storage.k8s.io:
+      - list
+    enabled: true
+    grant: {}
+  pvc-resize-needs-detach:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      events:
+      - list
+      jobs.batch:
+      - get
+      persistentvolumeclaims:
+      - get
+      - list
+      - watch
+      pods:
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  pvc-resize-needs-restart:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      persistentvolumeclaims:
+      - get
+      - list
+      - watch
+      pods:
+      - get
+      - list
+      pods/eviction:
+      - create
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  pvc-resize-unfinished:
+    default:
+      clusters.postgresql.cnpg.io:
+      - get
+      - list
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      - list
+      jobs.batch:
+      - get
+      - list
+      persistentvolumeclaims:
+      - get
+      - list
+      - watch
+      pods:
+      - create
+      - delete
+      - get
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+      - list
+    enabled: true
+    grant: {}
+  pvc-selected-node-gone:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      nodes:
+      - get
+      - list
+      persistentvolumeclaims:
+      - get
+      - list
+      - watch
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant:
+      persistentvolumeclaims:
+      - patch
+  pxc-haproxy-replicas-open:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      perconaxtradbclusters.pxc.percona.com:
+      - get
+      - list
+      - watch
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  pxc-haproxy-source-ranges:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      - list
+      jobs.batch:
+      - get
+      perconaxtradbclusters.pxc.percona.com:
+      - get
+      - list
+      - patch
+      - watch
+      replicasets.apps:
+      - get
+      services:
+      - get
+      - list
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant: {}
+  rollout-blocked-by-old-pod:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      - list
+      - watch
+      jobs.batch:
+      - get
+      nodes:
+      - get
+      - list
+      persistentvolumeclaims:
+      - get
+      - list
+      pods:
+      - get
+      - list
+      replicasets.apps:
+      - get
+      - list
+      resourcequotas:
+      - get
+      - list
+      statefulsets.apps:
+      - get
+    enabled: true
+    grant:
+      deployments.apps:
+      - patch
+      pods/eviction:
+      - create
+      replicasets.apps:
+      - patch
+  statefulset-broken-revision:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      persistentvolumeclaims:
+      - get
+      pods:
+      - get
+      - list
+      pods/eviction:
+      - create
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+      - list
+      - watch
+    enabled: true
+    grant: {}
+  volume-on-lost-node:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      - list
+      - watch
+      jobs.batch:
+      - get
+      - list
+      - watch
+      nodes:
+      - list
+      persistentvolumeclaims:
+      - get
+      - list
+      persistentvolumes:
+      - get
+      - list
+      pods:
+      - list
+      replicasets.apps:
+      - get
+      statefulsets.apps:
+      - get
+      - list
+      - watch
+      volumeattachments.storage.k8s.io:
+      - list
+    enabled: true
+    grant: {}
+  webhook-backend-gone:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      jobs.batch:
+      - get
+      mutatingwebhookconfigurations.admissionregistration.k8s.io:
+      - get
+      - list
+      - watch
+      replicasets.apps:
+      - get
+      services:
+      - get
+      - list
+      statefulsets.apps:
+      - get
+      validatingwebhookconfigurations.admissionregistration.k8s.io:
+      - get
+      - list
+      - watch
+    enabled: true
+    grant:
+      mutatingwebhookconfigurations.admissionregistration.k8s.io:
+      - delete
+      validatingwebhookconfigurations.admissionregistration.k8s.io:
+      - delete
+  webhook-blocks-own-backend:
+    default:
+      cronjobs.batch:
+      - get
+      daemonsets.apps:
+      - get
+      deployments.apps:
+      - get
+      - list
+      - watch
+      endpointslices.discovery.k8s.io:
+      - list
+      jobs.batch:
+      - get
+      mutatingwebhookconfigurations.admissionregistration.k8s.io:
+      - get
+      - list
+      replicasets.apps:
+      - get
+      - list
+      services:
+      - list
+      statefulsets.apps:
+      - get
+      validatingwebhookconfigurations.admissionregistration.k8s.io:
+      - get
+      - list
+    enabled: true
+    grant:
+      mutatingwebhookconfigurations.admissionregistration.k8s.io:
+      - patch
+      replicasets.apps:
+      - patch
+      validatingwebhookconfigurations.admissionregistration.k8s.io:
+      - patch

@@ -1,0 +1,474 @@
+# Written by `make generate`.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: unwedge
+  labels: {pod-security.kubernetes.io/enforce: restricted}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: unwedge
+    app.kubernetes.io/name: unwedge
+  name: unwedge-read
+rules:
+  - {"apiGroups":[""],"resources":["configmaps","namespaces","persistentvolumeclaims"],"verbs":["get","list","watch"]}
+  - {"apiGroups":[""],"resources":["nodes","persistentvolumes","pods","resourcequotas","services"],"verbs":["get","list"]}
+  - {"apiGroups":[""],"resources":["events"],"verbs":["list"]}
+  - {"apiGroups":["acid.zalan.do"],"resources":["postgresqls"],"verbs":["get","list"]}
+  - {"apiGroups":["acme.cert-manager.io"],"resources":["orders"],"verbs":["list"]}
+  - {"apiGroups":["admissionregistration.k8s.io"],"resources":["mutatingwebhookconfigurations","validatingwebhookconfigurations"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["apiregistration.k8s.io"],"resources":["apiservices"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["apps"],"resources":["deployments","statefulsets"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["apps"],"resources":["replicasets"],"verbs":["get","list"]}
+  - {"apiGroups":["apps"],"resources":["daemonsets"],"verbs":["get"]}
+  - {"apiGroups":["argoproj.io"],"resources":["applications"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["batch"],"resources":["cronjobs","jobs"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["cert-manager.io"],"resources":["certificates"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["cert-manager.io"],"resources":["certificaterequests","issuers"],"verbs":["get","list"]}
+  - {"apiGroups":["databases.spotahome.com"],"resources":["redisfailovers"],"verbs":["get","list"]}
+  - {"apiGroups":["discovery.k8s.io"],"resources":["endpointslices"],"verbs":["list"]}
+  - {"apiGroups":["goharbor.io"],"resources":["harborclusters","harbors"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["goharbor.io"],"resources":["chartmuseums","cores","exporters","jobservices","notaryservers","notarysigners","portals","registries","registrycontrollers","trivies"],"verbs":["get","list"]}
+  - {"apiGroups":["helm.toolkit.fluxcd.io"],"resources":["helmreleases"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["kustomize.toolkit.fluxcd.io"],"resources":["kustomizations"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["minio.min.io"],"resources":["tenants"],"verbs":["get","list"]}
+  - {"apiGroups":["networking.k8s.io"],"resources":["ingresses","networkpolicies"],"verbs":["get","list"]}
+  - {"apiGroups":["operators.coreos.com"],"resources":["subscriptions"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["policy"],"resources":["poddisruptionbudgets"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["postgresql.cnpg.io"],"resources":["backups","clusters"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["pxc.percona.com"],"resources":["perconaxtradbclusters"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["storage.k8s.io"],"resources":["volumeattachments"],"verbs":["list"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: unwedge
+    app.kubernetes.io/name: unwedge
+  name: unwedge-write
+rules:
+  - {"apiGroups":[""],"resources":["pods"],"verbs":["create","delete"]}
+  - {"apiGroups":[""],"resources":["events","pods/eviction"],"verbs":["create"]}
+  - {"apiGroups":["goharbor.io"],"resources":["harborclusters"],"verbs":["patch"]}
+  - {"apiGroups":["helm.toolkit.fluxcd.io"],"resources":["helmreleases"],"verbs":["patch"]}
+  - {"apiGroups":["pxc.percona.com"],"resources":["perconaxtradbclusters"],"verbs":["patch"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: unwedge
+    app.kubernetes.io/name: unwedge
+  name: unwedge-read
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unwedge-read}
+subjects:
+  - {kind: ServiceAccount, name: unwedge, namespace: "unwedge"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: unwedge
+    app.kubernetes.io/name: unwedge
+  name: unwedge-write
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unwedge-write}
+subjects:
+  - {kind: ServiceAccount, name: unwedge, namespace: "unwedge"}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: incidents.unwedge.io
+spec:
+  group: unwedge.io
+  names:
+    kind: Incident
+    listKind: IncidentList
+    plural: incidents
+    singular: incident
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.rule
+      name: Rule
+      type: string
+    - jsonPath: .spec.object.namespace
+      name: Namespace
+      type: string
+    - jsonPath: .spec.object.kind
+      name: Kind
+      type: string
+    - jsonPath: .spec.object.name
+      name: Object
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.code
+      name: Code
+      type: string
+    - jsonPath: .status.opened
+      name: Age
+      type: date
+    - jsonPath: .status.reason
+      name: Reason
+      priority: 1
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: What unwedge found about one object under one rule, and what
+          it did about it.
+        properties:
+          spec:
+            properties:
+              approval:
+                description: Set by `unwedge approve`. It is for one plan, is used
+                  once, and expires in a day.
+                properties:
+                  at:
+                    format: date-time
+                    type: string
+                  plan:
+                    description: The id in status.plan.
+                    type: string
+                required:
+                - plan
+                - at
+                type: object
+              object:
+                description: The stuck object.
+                properties:
+                  apiVersion:
+                    type: string
+                  kind:
+                    type: string
+                  name:
+                    type: string
+                  namespace:
+                    type: string
+                required:
+                - apiVersion
+                - kind
+                - name
+                type: object
+              rule:
+                type: string
+            required:
+            - rule
+            - object
+            type: object
+          status:
+            properties:
+              code:
+                description: Why nothing is being done, for programs.
+                type: string
+              opened:
+                description: When this occurrence was recorded.
+                format: date-time
+                type: string
+              phase:
+                description: Observed, AwaitingApproval, Blocked, Fixing, Healed,
+                  Mitigated, Cleared, Undone or GaveUp.
+                type: string
+              plan:
+                description: The next step, also as a preview where nothing has opted
+                  in.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              reason:
+                description: What is happening, or why nothing is, for people.
+                type: string
+              steps:
+                description: Each step that was taken, with its writes and the old
+                  values.
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              waits:
+                description: Who waits for whom.
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/instance: unwedge
+    app.kubernetes.io/name: unwedge
+  name: unwedge
+  namespace: unwedge
+rules:
+  - {"apiGroups":["unwedge.io"],"resources":["incidents"],"verbs":["create","delete","get","list","watch"]}
+  - {"apiGroups":["unwedge.io"],"resources":["incidents/status"],"verbs":["update"]}
+  - {"apiGroups":["coordination.k8s.io"],"resources":["leases"],"verbs":["create"]}
+  - {"apiGroups":["coordination.k8s.io"],"resourceNames":["unwedge"],"resources":["leases"],"verbs":["get","update"]}
+  - {"apiGroups":[""],"resources":["configmaps"],"verbs":["create"]}
+  - {"apiGroups":[""],"resourceNames":["unwedge-state"],"resources":["configmaps"],"verbs":["get","list","patch","watch"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: unwedge
+    app.kubernetes.io/name: unwedge
+  name: unwedge
+  namespace: unwedge
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: unwedge}
+subjects:
+  - {kind: ServiceAccount, name: unwedge, namespace: "unwedge"}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  labels:
+    app.kubernetes.io/instance: unwedge
+    app.kubernetes.io/name: unwedge
+  name: unwedge
+  namespace: unwedge
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  labels:
+    app.kubernetes.io/instance: unwedge
+    app.kubernetes.io/name: unwedge
+    app.kubernetes.io/version: 0.1.0
+  name: unwedge
+  namespace: unwedge
+spec:
+  replicas: 2
+  # A replica goes only once its successor is ready, which one with a broken config never is.
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: unwedge
+      app.kubernetes.io/component: daemon
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: daemon
+        app.kubernetes.io/name: unwedge
+      annotations:
+        prometheus.io/port: "9090"
+        prometheus.io/scrape: "true"
+        unwedge.io/config.yaml: |
+          namespace: unwedge
+    spec:
+      serviceAccountName: unwedge
+      containers:
+        - name: unwedge
+          image: "unwedge:0.1.0"
+          imagePullPolicy: IfNotPresent
+          resources:
+            limits:
+              cpu: 500m
+              memory: 128Mi
+            requests:
+              cpu: 10m
+              memory: 32Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: config, mountPath: /etc/unwedge, readOnly: true}
+          args: [run, --config, /etc/unwedge/config.yaml]
+          ports:
+            - {name: metrics, containerPort: 9090}
+          startupProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 5
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 5
+            timeoutSeconds: 5
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: unwedge
+              app.kubernetes.io/component: daemon
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      nodeSelector:
+        kubernetes.io/os: linux
+      volumes:
+        - name: config
+          downwardAPI:
+            items:
+              - path: config.yaml
+                fieldRef:
+                  fieldPath: metadata.annotations['unwedge.io/config.yaml']
+# The rest needs Kubernetes 1.30.
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  labels:
+    app.kubernetes.io/instance: unwedge
+    app.kubernetes.io/name: unwedge
+  name: unwedge
+  namespace: unwedge
+spec:
+  maxUnavailable: 2
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: unwedge
+      app.kubernetes.io/component: daemon
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  labels:
+    app.kubernetes.io/instance: unwedge
+    app.kubernetes.io/name: unwedge
+  name: unwedge
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: ["*"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: ["*", pods/eviction]
+    excludeResourceRules:
+      # Heartbeats and elections should not pay for this policy, and a review stores nothing.
+      - apiGroups: [coordination.k8s.io, authentication.k8s.io, authorization.k8s.io]
+        apiVersions: ["*"]
+        operations: ["*"]
+        resources: ["*"]
+  matchConditions:
+    - name: only-unwedge
+      expression: request.userInfo.username == 'system:serviceaccount:unwedge:unwedge'
+  variables:
+    - name: resource
+      expression: "request.resource.resource + (request.resource.group == '' ? '' : '.' + request.resource.group)"
+    - name: before
+      expression: "oldObject == null ? {} : oldObject.metadata.?annotations.orValue({})"
+    - name: after
+      expression: "object == null ? {} : object.metadata.?annotations.orValue({})"
+    - name: isOwnRecord
+      expression: >-
+        namespaceObject != null && namespaceObject.metadata.name == 'unwedge' && (
+          variables.resource == 'incidents.unwedge.io' ||
+          variables.resource == 'configmaps' && request.?name.orValue('') == 'unwedge-state')
+    - name: removesHelper
+      expression: >-
+        request.operation == 'DELETE' && variables.resource == 'pods' &&
+        oldObject.metadata.name.startsWith('unwedge-mount-') &&
+        oldObject.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'unwedge'
+    - name: endsHold
+      expression: >-
+        request.operation == 'UPDATE' && 'unwedge.io/held' in variables.before && !('unwedge.io/held' in variables.after)
+    # An object can only lower what its namespace allows. The cluster's mode never covers a Namespace.
+    - name: modes
+      expression: >-
+        namespaceObject != null
+          ? [string(namespaceObject.metadata.?annotations[?'unwedge.io/mode'].orValue('observe')),
+             string(variables.before[?'unwedge.io/mode'].orValue('fix'))]
+          : [string(variables.before[?'unwedge.io/mode'].orValue(
+              variables.resource == 'namespaces' ? 'observe' : 'observe'))]
+    # The pod that is created, or nothing.
+    - name: pods
+      expression: "request.operation == 'CREATE' && request.kind.kind == 'Pod' && variables.resource == 'pods' ? [object] : []"
+    - name: containers
+      expression: "size(variables.pods) > 0 ? object.spec.containers : []"
+  validations:
+    - expression: >-
+        variables.isOwnRecord || variables.removesHelper || variables.endsHold ||
+        variables.modes.all(mode, mode.trim().lowerAscii() in ['ask', 'fix'])
+      message: there is no consent; unwedge.io/mode is neither ask nor fix
+      reason: Forbidden
+    - expression: >-
+        request.operation != 'UPDATE' || ['unwedge.io/mode', 'unwedge.io/auto-approve', 'unwedge.io/skip'].all(key,
+          variables.before[?key] == variables.after[?key])
+      message: unwedge may not change the annotations that give it consent
+      reason: Forbidden
+    - expression: >-
+        request.operation != 'UPDATE' || !(variables.resource in ["harborclusters.goharbor.io","helmreleases.helm.toolkit.fluxcd.io"]) ||
+        object.?spec.orValue({}) == oldObject.?spec.orValue({})
+      message: unwedge only touches this kind; to let it change the spec, add patch to the chart's rbac.extraRules
+      reason: Forbidden
+    - expression: >-
+        variables.pods.all(pod, pod.metadata.name.startsWith('unwedge-mount-') &&
+          pod.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'unwedge' &&
+          size(pod.spec.containers) == 1 && !has(pod.spec.initContainers))
+      message: not a helper; it has a helper's name and label, and one container
+      reason: Forbidden
+    - expression: >-
+        variables.containers.all(it, !has(it.command) && !has(it.args) && !has(it.lifecycle) &&
+          !has(it.startupProbe) && !has(it.livenessProbe) && !has(it.readinessProbe))
+      message: not a helper; it runs no command, hook or probe
+      reason: Forbidden
+    - expression: >-
+        variables.pods.all(pod, !pod.spec.?automountServiceAccountToken.orValue(true) &&
+          pod.spec.?serviceAccountName.orValue('default') == 'default')
+      message: not a helper; it has no token, and the default service account
+      reason: Forbidden
+    - expression: >-
+        variables.containers.all(it, !has(it.envFrom) &&
+          it.?env.orValue([]).all(env, !env.?valueFrom.secretKeyRef.hasValue() && !env.?valueFrom.configMapKeyRef.hasValue()))
+      message: not a helper; it reads no Secret and no ConfigMap
+      reason: Forbidden
+    - expression: >-
+        variables.pods.all(pod, size(pod.spec.?volumes.orValue([])) == 1 && has(pod.spec.volumes[0].persistentVolumeClaim)) &&
+        variables.containers.all(it, it.?volumeMounts.orValue([]).all(mount, mount.?readOnly.orValue(false)))
+      message: not a helper; its only volume is a claim, mounted read-only
+      reason: Forbidden
+    - expression: >-
+        variables.pods.all(pod, pod.spec.?securityContext.runAsNonRoot.orValue(false) &&
+          !pod.spec.?hostNetwork.orValue(false) && !pod.spec.?hostPID.orValue(false) && !pod.spec.?hostIPC.orValue(false)) &&
+        variables.containers.all(it, !has(it.ports) && it.?securityContext.runAsNonRoot.orValue(true) &&
+          !it.?securityContext.privileged.orValue(false) && !it.?securityContext.allowPrivilegeEscalation.orValue(true) &&
+          !it.?securityContext.capabilities.add.hasValue())
+      message: not a helper; it is not root, has no privileges, and shares nothing with the host
+      reason: Forbidden
+    # Admission may have rewritten the image to a mirror, so only its last name is compared.
+    - expression: >-
+        variables.containers.all(it, it.image.matches(r'(^|/)pause([:@][^/]*)?$'))
+      message: not a helper's image; the chart's value policy.helperImages can allow it
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: unwedge
+    app.kubernetes.io/name: unwedge
+  name: unwedge
+spec:
+  policyName: unwedge
+  validationActions: [Deny]

@@ -1,0 +1,92 @@
+//! Rights as the Helm chart takes them: each built-in rule's, and those that a config needs beyond these.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use crate::config::Settings;
+use crate::config::rights::{self, Right};
+use crate::object::Kind;
+use crate::plan::Action;
+
+/// No RoleBinding reaches these, so `writeNamespaces` must not put their grants into one.
+const CLUSTER_SCOPED: &[&str] = &[
+    "APIService.apiregistration.k8s.io",
+    "CustomResourceDefinition.apiextensions.k8s.io",
+    "MutatingWebhookConfiguration.admissionregistration.k8s.io",
+    "Node",
+    "PersistentVolume",
+    "StorageClass.storage.k8s.io",
+    "ValidatingWebhookConfiguration.admissionregistration.k8s.io",
+    "VolumeAttachment.storage.k8s.io",
+];
+
+fn is_write(right: &Right) -> bool {
+    !["get", "list", "watch"].contains(&right.verb)
+}
+
+/// Helper pods, evictions and patches of custom resources need none; nor do reads, except of Secrets.
+fn needs_grant(right: &Right) -> bool {
+    let is_custom = right.kind.group.contains('.') && !right.kind.group.ends_with(".k8s.io");
+    match right.verb {
+        "create" | "delete" => !right.kind.is("Pod"),
+        "patch" => !is_custom,
+        _ => right.kind.is("Secret"),
+    }
+}
+
+/// As kubectl names it: `deployments.apps`.
+fn resource_name(resource: &str, kind: &Kind) -> String {
+    Kind::new(resource, &kind.group).to_string()
+}
+
+fn verbs_by_resource(rights: impl IntoIterator<Item = Right>) -> BTreeMap<String, Vec<&'static str>> {
+    let mut verbs: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for right in rights {
+        verbs.entry(resource_name(&right.resource(), &right.kind)).or_default().push(right.verb);
+    }
+    verbs
+}
+
+/// RBAC cannot tell a touch from a patch, so the admission policy keeps the spec of these from changing.
+fn only_touched(built_in: &Settings) -> Vec<String> {
+    let targets_of = |actions: &[Action]| -> BTreeSet<&Kind> {
+        let writes = built_in.all_rules().flat_map(|it| it.rule.writes());
+        writes.filter(|write| actions.contains(&write.action)).flat_map(|write| &write.kinds).collect()
+    };
+    let (touched, edited) = (targets_of(&[Action::Touch]), targets_of(&[Action::Patch, Action::Hold]));
+    touched.difference(&edited).map(|kind| resource_name(&kind.plural(), kind)).collect()
+}
+
+/// The chart's generated/rights.yaml. `built_in` has no config.
+pub fn table(built_in: &Settings) -> Value {
+    let mut rules = BTreeMap::new();
+    for selected in built_in.all_rules().filter(|it| it.rule.stuck.is_some()) {
+        let rights = rights::of_rule(&selected.rule);
+        // All of its writes or none: half a fix can be worse than no fix.
+        let withheld = rights.iter().any(needs_grant);
+        let (grant, default): (Vec<Right>, Vec<Right>) =
+            rights.into_iter().partition(|right| needs_grant(right) || (withheld && is_write(right)));
+        let (default, grant) = (verbs_by_resource(default), verbs_by_resource(grant));
+        rules.insert(&selected.rule.name, json!({"enabled": selected.enabled, "default": default, "grant": grant}));
+    }
+    let cluster_scoped = CLUSTER_SCOPED.iter().map(|kind| Kind::named(kind));
+    json!({
+        "always": verbs_by_resource(rights::of_daemon()),
+        "clusterScoped": cluster_scoped.map(|kind| resource_name(&kind.plural(), &kind)).collect::<Vec<_>>(),
+        "helperImage": built_in.config.helper_pod.image,
+        "onlyTouched": only_touched(built_in),
+        "ownNamespace": super::own_namespace_rules(),
+        "rules": rules,
+    })
+}
+
+/// What the user's own rules need, and what their params add to a built-in one.
+pub fn extra_rights(settings: &Settings, built_in: &Settings) -> BTreeSet<Right> {
+    let mut extra = BTreeSet::new();
+    for rule in settings.finding_rules() {
+        let known = built_in.selected(&rule.name).map(|it| rights::of_rule(&it.rule)).unwrap_or_default();
+        extra.extend(rights::of_rule(rule).difference(&known).cloned());
+    }
+    extra
+}

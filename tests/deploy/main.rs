@@ -1,0 +1,47 @@
+//! What is in deploy/: the chart, install.yaml, the image and the monitoring, with the real helm and Prometheus.
+
+mod chart;
+mod generated;
+mod image;
+mod lifecycle;
+mod manifest;
+mod monitoring;
+mod pods;
+mod policy;
+mod release;
+mod rights;
+mod values;
+
+use std::process::Command;
+
+use lab::{Lab, Outcome};
+
+const UNWEDGE: &str = env!("CARGO_BIN_EXE_unwedge");
+
+async fn lab() -> Lab {
+    Lab::shared(UNWEDGE).await
+}
+
+/// A path in the repository.
+fn path(relative: &str) -> String {
+    format!("{}/{relative}", env!("CARGO_MANIFEST_DIR"))
+}
+
+fn read(relative: &str) -> String {
+    std::fs::read_to_string(path(relative)).unwrap_or_else(|error| panic!("{relative}: {error}"))
+}
+
+/// Runs a command that needs no cluster, and so no lab.
+fn offline(command: &mut Command) -> Outcome {
+    let output = command.current_dir(path("")).env("KUBECONFIG", "/dev/null").output().unwrap();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Outcome { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+}
+
+fn unwedge(args: &[&str]) -> Outcome {
+    offline(Command::new(UNWEDGE).args(args))
+}
+
+fn tool(program: &str, args: &[&str]) -> Outcome {
+    offline(Command::new(lab::tools::find(program)).args(args))
+}
