@@ -84,7 +84,8 @@ impl Status {
         for (rule, namespace) in switches.stopped() {
             status.rules.entry(rule.into()).or_default().stopped_in.push(namespace.into());
         }
-        for incident in records.all().await?.iter().filter(|incident| incident.is_open()) {
+        let incidents = records.all().await?;
+        for incident in incidents.iter().filter(|incident| incident.is_open()) {
             *status.incidents.entry(super::incidents::phase(incident).1).or_default() += 1;
             let plan = incident.status.plan.iter().filter(|_| incident.is(Phase::AwaitingApproval));
             let (incident, object) = (incident.name(), &incident.spec.object);
@@ -95,7 +96,8 @@ impl Status {
                 summary: plan.summary.clone(),
             }));
         }
-        let opted_in = status.read_consents(cluster).await;
+        let mut opted_in = status.read_consents(cluster).await;
+        opted_in.sort_by_key(|name| !incidents.iter().any(|incident| incident.spec.object.namespace == *name));
         let user = Some(lease.report.get("user").text().to_owned()).filter(|user| !user.is_empty());
         let user = user.unwrap_or_else(|| format!("system:serviceaccount:{home}:unwedge"));
         if let Err(failure) = status.check_rights(api, settings, &user, &opted_in).await {

@@ -41,6 +41,7 @@ fn url(source: &UrlSource) -> Result<Uri, String> {
 impl Receiver {
     pub fn new(target: &NotifyTarget) -> Result<Self, String> {
         url(&target.url)?;
+        #[allow(deprecated, reason = "it takes the provider that kube uses, so the binary has only one")]
         let tls = rustls::ClientConfig::builder().with_native_roots();
         let tls = tls.map_err(|error| format!("notify: {error}; name a file of CA certificates in SSL_CERT_FILE"))?;
         let tls = HttpsConnectorBuilder::new().with_tls_config(tls.with_no_client_auth());

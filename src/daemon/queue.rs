@@ -213,7 +213,9 @@ impl Queue {
             .iter_mut()
             .filter(|(_, slot)| slot.in_turn.is_none() && slot.due.is_some_and(|due| due <= now))
             .collect();
-        due.sort_by_key(|(_, slot)| slot.due);
+        // Neighbours share their lists, so a batch is filled from the namespace that has waited longest.
+        let first = due.iter().min_by_key(|(_, slot)| slot.due).map(|(key, _)| key.namespace.clone());
+        due.sort_by_key(|(key, slot)| (Some(&key.namespace) != first.as_ref(), slot.due));
         let chosen = due.into_iter().enumerate().filter(|(place, (_, slot))| *place < room || urgent(slot));
         chosen.map(|(_, (key, slot))| (key.clone(), slot.start_turn(now))).collect()
     }

@@ -133,6 +133,7 @@ impl Gate<'_> {
             Some(why) => Some(self.approval(plan, &why)?),
             None => None,
         };
+        ledger.has_no_rival(plan)?;
         if is_daemon {
             self.is_in_window(plan)?;
             ledger.has_room(&self.subject.object, self.now)?;

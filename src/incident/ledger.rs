@@ -9,7 +9,7 @@ use super::record::DAY;
 use super::{Attempt, Incident, Outcome, Switches};
 use crate::config::Limits;
 use crate::object::ObjectRef;
-use crate::plan::{Code, Refusal};
+use crate::plan::{Code, Plan, Refusal};
 use crate::text::duration;
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -56,6 +56,17 @@ impl<'a> Ledger<'a> {
             object.namespace == subject.namespace
         })?;
         self.has_slot(&subject.namespace)
+    }
+
+    /// One actor for a target, until its step is verified: that step may well heal this subject too.
+    pub fn has_no_rival(&self, plan: &Plan) -> Result<(), Refusal> {
+        for (incident, attempt) in self.steps.iter().filter(|(_, attempt)| attempt.outcome.is_none()) {
+            if let Some(entry) = attempt.writes.iter().find(|entry| plan.overlaps(&entry.write)) {
+                let (target, name) = (&entry.write.target, incident.name());
+                return Err(Refusal::new(Code::Held, format!("Incident {name} is at work on {target}")));
+            }
+        }
+        Ok(())
     }
 
     pub fn has_slot(&self, namespace: &str) -> Result<(), Refusal> {

@@ -182,6 +182,13 @@ impl Plan {
         text::digest(&json!([rule, subject.uid(), generation, step, intents, warnings]).to_string(), 12)
     }
 
+    /// Whether a write of it concerns what `other` does, by name: a pod that was evicted comes back under it.
+    pub fn overlaps(&self, other: &Write) -> bool {
+        let matters = |write: &&Write| write.action() != Action::Touch;
+        let mut own = self.effective_writes().filter(matters).flat_map(Write::parties);
+        matters(&other) && own.any(|own| other.parties().any(|theirs| theirs.place() == own.place()))
+    }
+
     /// The writes that would change something.
     pub fn effective_writes(&self) -> impl Iterator<Item = &Write> {
         self.writes.iter().filter(|write| !write.changes_nothing())

@@ -56,7 +56,8 @@ impl<'a> Job<'a> {
 
     /// Takes turns until the engine has nothing more to do without the person.
     pub async fn drive(&mut self) {
-        if let Err(refusal) = rival::is_absent(self.engine, &self.finding.object).await {
+        let plan = self.plan().or_else(|| self.finding.plan.clone());
+        if let Err(refusal) = rival::is_absent(self.engine, &self.finding.object, plan.as_ref()).await {
             self.obstacle = Some(refusal);
             return;
         }
@@ -68,7 +69,7 @@ impl<'a> Job<'a> {
             let pause = match turn {
                 Ok(Next::Now) => continue,
                 Ok(Next::After(pause)) => pause,
-                Ok(_) if self.waits_for_budget(started) => Duration::from_secs(2),
+                Ok(_) if self.waits_for_another_job() || self.waits_for_budget(started) => Duration::from_secs(2),
                 Ok(_) => return,
                 Err(_) if failures < TRIES || self.owes_something() => Duration::from_millis(200) * failures.min(10),
                 Err(cause) => {
@@ -87,6 +88,13 @@ impl<'a> Job<'a> {
     fn owes_something(&self) -> bool {
         let deadline = self.incident().and_then(|incident| Some(incident.running()?.deadline));
         deadline.is_some_and(|deadline| Timestamp::now() < duration::after(deadline, OVERTIME))
+    }
+
+    fn waits_for_another_job(&self) -> bool {
+        let is_held = self.incident().is_some_and(|incident| incident.status.code == Some(Code::Held));
+        is_held
+            && !self.engine.is_stopping()
+            && self.engine.incidents.all().iter().any(|other| other.running().is_some())
     }
 
     fn waits_for_budget(&mut self, started: Instant) -> bool {

@@ -1,13 +1,14 @@
 //! What a person's fix must know about the daemon and the namespace, and may not be allowed to read.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::Job;
 use crate::cluster::{Incidents, lease, switches};
 use crate::engine::Engine;
 use crate::incident::Incident;
 use crate::object::ObjectRef;
-use crate::plan::{Code, Refusal};
+use crate::plan::{Code, Plan, Refusal};
 
 /// A sentence for each check that the person's rights do not allow.
 pub async fn blind_spots(engine: &Engine, jobs: &[Job<'_>]) -> Result<Vec<String>, Refusal> {
@@ -36,40 +37,36 @@ pub async fn blind_spots(engine: &Engine, jobs: &[Job<'_>]) -> Result<Vec<String
             "you may not read the switch in namespace {home}, so it is not known whether unwedge is paused"
         ));
     }
-    if let Some(job) = jobs.first() {
-        match Incidents::stored(api, home).fetch(&Incident::name_for(&job.finding.rule, &job.finding.object)).await {
-            Err(failure) if failure.is(403) => {
-                sentences.push(format!("you may not read the Incidents in namespace {home}, so it is not known whether the daemon is at work on this"));
-            }
-            read => drop(read?),
-        }
+    if daemons_incidents(engine).await?.is_none() {
+        sentences.push(format!("you may not read the Incidents in namespace {home}, so it is not known whether the daemon is at work on this"));
     }
     Ok(sentences)
 }
 
-/// Refuses while a daemon is in the middle of a step on this object, under any rule.
-pub async fn is_absent(engine: &Engine, object: &ObjectRef) -> Result<(), Refusal> {
-    let (api, home) = (&engine.cluster.api, &engine.namespace);
-    let stored = Incidents::stored(api, home);
-    for rule in engine
-        .settings
-        .all_rules()
-        .map(|it| &it.rule)
-        .filter(|rule| rule.stuck.is_some() && rule.subject.contains(&object.kind()))
-    {
-        let incident = match stored.fetch(&Incident::name_for(&rule.name, object)).await {
-            Err(failure) if failure.is(403) => return Ok(()),
-            read => read?,
-        };
-        let Some(incident) = incident else { continue };
+/// `None` where the person may not read them.
+async fn daemons_incidents(engine: &Engine) -> Result<Option<Vec<Rc<Incident>>>, Refusal> {
+    let stored = Incidents::stored(&engine.cluster.api, &engine.namespace);
+    match stored.refresh().await {
+        Err(failure) if failure.is(403) => Ok(None),
+        Err(failure) if !failure.is(404) => Err(failure.into()),
+        _ => Ok(Some(stored.all())),
+    }
+}
+
+/// Refuses while a daemon is in the middle of a step on this object, or on a target of this plan.
+pub async fn is_absent(engine: &Engine, object: &ObjectRef, plan: Option<&Plan>) -> Result<(), Refusal> {
+    for incident in daemons_incidents(engine).await?.unwrap_or_default() {
         let Some(attempt) = incident.running() else { continue };
+        let shares_a_target = plan.is_some_and(|plan| attempt.writes.iter().any(|entry| plan.overlaps(&entry.write)));
+        if incident.spec.object.place() != object.place() && !shares_a_target {
+            continue;
+        }
         // A daemon that died in mid-step must not stand in a person's way for ever.
-        let is_dead =
-            matches!(lease::read(api, home).await, Ok(lease) if lease.as_ref().is_none_or(|lease| !lease.is_current()));
+        let lease = lease::read(&engine.cluster.api, &engine.namespace).await;
+        let is_dead = lease.is_ok_and(|lease| lease.is_none_or(|lease| !lease.is_current()));
         if !is_dead || jiff::Timestamp::now() < attempt.deadline {
             let reason = format!(
-                "the daemon is already fixing it, until {:.0} at most; follow it with `unwedge incidents {}`",
-                attempt.deadline,
+                "the daemon is already at work on it; follow that with `unwedge incidents {}`",
                 incident.name()
             );
             return Err(Refusal::new(Code::Busy, reason));

@@ -111,7 +111,8 @@ fn daemon_waits_for_a_target_that_fix_holds() {
         scene.gets_fixed().await;
 
         let _daemon = drill.spawn();
-        drill.unwedge.incident_where(RULE, &scene.widget, "held back", |it| it["status"]["code"] == "Held").await;
+        // Beside its hold, `fix` has made the patch too, so the daemon finds nothing left to change.
+        drill.held_back(scene, if action == Action::Hold { "NoFix" } else { "Held" }).await;
         drill.controller.wake();
         fix.finish().await.exits(0);
         drill.reaches("Cleared").await;

@@ -163,3 +163,17 @@ fn ctrl_c_leaves_nothing_behind() {
         assert_nothing_left(&drill.lab, &drill.scene).await;
     });
 }
+
+#[tokio::test]
+async fn fix_all_evicts_a_pod_that_two_objects_wait_for_only_once() {
+    let drill = drill(Action::Evict).await;
+    let (rival, namespace) = (drill.scene.rival("two").await, drill.scene.namespace());
+    let _controller = rival.controller();
+    let person = drill.lab.account(namespace, "person").await;
+    person.grant_everything().await;
+
+    let arguments = ["fix", "--rule", RULE, "--all", "-n", namespace, "--yes"];
+    drill.unwedge.cli_as(&person.kubeconfig, &arguments).await.exits(0);
+
+    assert_eq!(person.audit.changes_in(namespace).len(), 1, "{:?}", person.audit.writes());
+}

@@ -117,7 +117,8 @@ async fn flood_of_findings_does_not_erase_the_record_that_limits_are_counted_fro
     heals_another(&drill, &consenting_namespace(lab, "quiet").await, "quiet").await;
 
     let incidents = drill.unwedge.incidents().await;
-    assert!(incidents.len() <= 5 + 2, "{} Incidents", incidents.len());
+    // Three for each flooded namespace, and the two with steps.
+    assert!(incidents.len() <= 3 + 3 + 2, "{} Incidents", incidents.len());
     assert_eq!(lab.api.get(&healed).await["status"]["steps"], healed["status"]["steps"]);
     assert_eq!(drill.fix_writes().len(), 1);
 }
