@@ -3,7 +3,7 @@
 use lab::drill::{Drill, Purpose, sprung};
 use lab::matrix::for_each;
 use lab::proxy::Proxy;
-use lab::stage::widget::{Action, RULE};
+use lab::stage::widget::Action;
 use lab::{Process, Value, json, seconds, stays, until};
 
 use super::drill;
