@@ -22,7 +22,10 @@ async fn failed_certificate(scene: &Scene, namespace: &str, failed_at: Value) ->
     scene.lab.ensure_operator_crd(CERTS, "Certificate", "certificates").await;
     scene.lab.ensure_operator_crd(CERTS, "CertificateRequest", "certificaterequests").await;
     scene.lab.ensure_crd(crds::small(ACME, "Order", "orders")).await;
+    let backend = json!({"spec": {"defaultBackend": {"service": {"name": "web", "port": {"number": 80}}}}});
+    let ingress = scene.api.apply(object("networking.k8s.io/v1", "Ingress", namespace, "web").with(backend)).await;
     let certificate = object(CERTS, "Certificate", namespace, "web")
+        .with(json!({"metadata": {"ownerReferences": ingress.as_owner()}}))
         .with(json!({"spec": {"secretName": "web", "issuerRef": {"name": "acme"}}}));
     let failure = json!({"lastFailureTime": failed_at, "failedIssuanceAttempts": 1});
     let certificate = scene.create(certificate, condition("Issuing", "False", "Failed", "").with(failure)).await;

@@ -73,6 +73,9 @@ async fn backup_whose_container_is_gone_makes_way_for_the_next() {
     };
     running_beside(&scene.alike, "containerd://first").await;
     let dead = running_beside(&scene.stuck, "containerd://second").await;
+    scene.lab.ensure_crd(crds::small(CNPG, "ScheduledBackup", "scheduledbackups")).await;
+    let schedule = scene.api.apply(object(CNPG, "ScheduledBackup", &scene.stuck, "daily")).await;
+    scene.api.patch(&dead, json!({"metadata": {"ownerReferences": schedule.as_owner()}})).await;
     let next = scene.create(backup(&scene.stuck, "tuesday"), json!({"phase": "pending"})).await;
     let _operator = StandIn::on_change(&scene.api, &[(CNPG, "Backup")], &scene.stuck, take_backups).await;
     let _daemon = scene.unwedge.run().await;

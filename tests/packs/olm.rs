@@ -34,6 +34,11 @@ async fn failed_unpack_job_of_the_package_is_deleted() {
     };
     let failed = [(&scene.stuck, "etcd"), (&scene.stuck, "kafka"), (&scene.alike, "kafka")];
     futures::future::join_all(failed.map(|(namespace, package)| scene.fail(unpack_job(namespace, package)))).await;
+    scene.lab.ensure_crd(crds::small(OLM, "CatalogSource", "catalogsources")).await;
+    let owned_by = |owner: &Value| json!({"metadata": {"ownerReferences": owner.as_owner()}});
+    let catalog = scene.api.apply(object(OLM, "CatalogSource", &scene.stuck, "community")).await;
+    let bundle = scene.api.apply(object("v1", "ConfigMap", &scene.stuck, "etcd").with(owned_by(&catalog))).await;
+    scene.api.patch(&unpack_job(&scene.stuck, "etcd"), owned_by(&bundle)).await;
     scene.api.apply(unpack_job(&scene.alike, "etcd")).await;
     subscribe(&scene.alike).await;
     let subscription = subscribe(&scene.stuck).await;

@@ -7,6 +7,9 @@ params: {longestBackOff: 32h} # cert-manager waits an hour after a failure, and 
 subject: [Certificate.cert-manager.io]
 suspect: "!self.isDeleting() && (!self.isReady() || self.condition('Issuing').status != '')"
 let:
+  # The usual owners. Naming them gives the right to see whether they are paused.
+  ingress: {list: [Ingress.networking.k8s.io], name: self.owner('Ingress.networking.k8s.io')}
+  gateway: {list: [Gateway.gateway.networking.k8s.io], name: self.owner('Gateway.gateway.networking.k8s.io')}
   issuing: self.condition('Issuing')
   # After a failed renewal by hand, the next try is not due before the renewal time.
   isDue: "!self.isReady() || issuing.status == 'True' || !has(self.status.renewalTime) || age(self.status.renewalTime) > 0"

@@ -26,12 +26,17 @@ let:
   queued:
     list: [Backup.postgresql.cnpg.io]
     where: it.?spec.cluster.name.orValue('') == clusterName && it.?status.phase.orValue('') in ['', 'pending']
+  schedule:
+    list: [ScheduledBackup.postgresql.cnpg.io]
+    name: "[self.owner('ScheduledBackup.postgresql.cnpg.io'), self.label('cnpg.io/scheduled-backup')]"
+    optional: true
 stuck: (pod.all(p, p.isFinished()) || hasRestarted) && !isPaused && !isCold
 for: 15m # the operator gets its chance to start it again, or to mark it as failed
 since: self.?status.startedAt.or(self.metadata.?creationTimestamp).orValue('')
 progress: instance
 waits:
   - {who: queued, for: self, because: a cluster takes one backup at a time}
+  - {who: schedule, for: self, because: it starts no backup while its last one runs}
   - when: size(pod) == 0
     who: self
     for: {missing: "${instance.podName}", kind: Pod}
@@ -75,6 +80,13 @@ tests:
     without: [pod/pg-2, backup/tuesday]
     expect: stuck
     waits: [backup/monday waits for pod/pg-2 (missing)]
+  - name: it holds up its schedule
+    like: its pod is gone
+    objects:
+      - {kind: Backup, metadata: {name: monday, labels: {cnpg.io/scheduled-backup: daily}}}
+      - {apiVersion: postgresql.cnpg.io/v1, kind: ScheduledBackup, metadata: {name: daily, namespace: apps}}
+    expect: stuck
+    waits: [scheduledbackup/daily waits for backup/monday, backup/monday waits for pod/pg-2 (missing)]
   - name: it runs, however long, beside a sidecar
     like: its container was restarted
     objects:

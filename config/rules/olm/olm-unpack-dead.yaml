@@ -36,6 +36,8 @@ let:
     name: failed.map(t, t.bundle)
     optional: true
     where: "!(it.owner('CatalogSource.operators.coreos.com') in ['', self.?spec.source.orValue('')])"
+  # It owns that ConfigMap. Naming it gives the right to see whether it is paused.
+  catalog: {list: [CatalogSource.operators.coreos.com], namespace: catalogNamespace, name: self.spec.source}
   inCatalog: failed.filter(t, !foreign.exists(c, c.metadata.name == t.bundle))
   # A Subscription does not name its bundle, but an image is usually named after its package.
   packageName: self.?spec.name.orValue(self.metadata.name)
