@@ -8,6 +8,7 @@ mod controllers;
 mod flux;
 mod helm;
 mod olm;
+mod why;
 
 use lab::stage::workload;
 use lab::{Api, Json, Lab, Unwedge, Value, json, object, quick_rules};
