@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::diagnose::{Edge, Node};
+use crate::diagnose::{Edge, Node, Wait};
 use crate::object::{Kind, ObjectRef};
 use crate::rule::Role;
 
@@ -34,6 +34,13 @@ pub struct Graph {
 }
 
 impl Graph {
+    /// Whether a chain from the start has this wait between two objects.
+    pub fn has(&self, wait: &Wait) -> bool {
+        let find = |node: &Node| self.ids.get(&Key::Object(node.object()?.place())).copied();
+        let ends = find(&wait.who).zip(find(&wait.awaited));
+        ends.is_some_and(|ends| self.reached_links().any(|(id, link)| (id, link.to) == ends))
+    }
+
     /// `speaker` is the object whose rules named the node.
     pub fn id(&mut self, node: &Node, speaker: Id) -> Id {
         let key = match node {

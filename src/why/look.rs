@@ -108,7 +108,7 @@ impl Inquiry<'_> {
         owners
     }
 
-    fn pause_marker(&self, object: &Object) -> Option<&str> {
+    pub(super) fn pause_marker(&self, object: &Object) -> Option<&str> {
         self.settings.markers.find(Meaning::Paused, object, self.now).ok().flatten()
     }
 
@@ -116,8 +116,8 @@ impl Inquiry<'_> {
         let (who, waits_itself) = (Node::Object(object.reference()), look.waits_itself(&object.reference()));
         if let Some(marker) = self.pause_marker(object) {
             // An operator that is told to stop explains the state of all that it runs.
-            if kinds::is_custom(&object.kind()) {
-                look.edges.retain(|(edge, _)| edge.role != Role::Through);
+            if kinds::is_custom(&object.kind()) && !object.is_deleting() {
+                look.edges.clear();
             }
             if waits_itself || !vouches(object) {
                 let (resumer, because) = ("someone to resume it".into(), format!("it is paused on purpose ({marker})"));

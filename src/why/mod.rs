@@ -5,12 +5,12 @@ mod look;
 mod memo;
 pub mod outline;
 mod overview;
+mod walk;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use futures::{StreamExt, stream};
 use jiff::Timestamp;
 
 use crate::config::Settings;
@@ -22,7 +22,6 @@ use look::Look;
 use memo::Memo;
 pub use overview::{Group, Overview};
 
-const MOST_OBJECTS: usize = 2_000;
 const LOOKS_AT_ONCE: usize = 16;
 
 /// Questions about one moment, which share what was read.
@@ -41,6 +40,8 @@ pub struct Explanation {
     pub unknown: Vec<String>,
     /// A wait could be hiding behind what is unknown.
     pub is_blind: bool,
+    /// The marker that says that the object is paused on purpose.
+    pause: Option<String>,
     graph: Graph,
 }
 
@@ -71,7 +72,9 @@ impl Explanation {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        distinct(self.graph.reached_links().filter_map(|(_, link)| link.warning.clone()))
+        let pause = self.pause.iter().filter(|_| !self.is_waiting());
+        let pause = pause.map(|marker| format!("It is paused on purpose ({marker}), so a change will have no effect."));
+        distinct(pause.chain(self.graph.reached_links().filter_map(|(_, link)| link.warning.clone())))
     }
 
     pub fn outline(&self) -> Vec<outline::Line<'_>> {
@@ -88,6 +91,7 @@ impl<'a> Inquiry<'a> {
         let mut graph = Graph::default();
         let id = graph.id(&Node::Object(object.reference()), START);
         let mut explanation = self.follow(graph, object.reference(), (id, object.clone())).await;
+        explanation.pause = self.pause_marker(object).map(str::to_owned);
         explanation.is_blind &= !look::vouches(object);
         explanation
     }
@@ -106,72 +110,6 @@ impl<'a> Inquiry<'a> {
         let edge = look::own_edge(Node::Missing(pod.clone()), Node::Object(set.reference()), Role::Through, because);
         let id = graph.add(&edge, START);
         Some(self.follow(graph, pod, (id, set)).await).filter(Explanation::is_waiting)
-    }
-
-    async fn look(&self, object: &Object) -> Rc<Look> {
-        if let Some(look) = self.looks.borrow().get(&object.reference()) {
-            return look.clone();
-        }
-        let look = Rc::new(self.look_at(object).await);
-        self.looks.borrow_mut().insert(object.reference(), look.clone());
-        look
-    }
-
-    async fn follow(&self, graph: Graph, object: ObjectRef, first: (Id, Object)) -> Explanation {
-        let mut walk = Walk { graph, asked: HashSet::from([first.0]), next: vec![first], is_cut: false };
-        let (mut looks, mut consulted) = (BTreeMap::new(), HashSet::new());
-        while !walk.next.is_empty() {
-            let look = async |(id, object): (Id, Object)| (id, self.look(&object).await, object);
-            let round = stream::iter(std::mem::take(&mut walk.next)).map(look).buffered(LOOKS_AT_ONCE);
-            for (id, look, object) in round.collect::<Vec<_>>().await {
-                walk.add(&look, id);
-                // A rule about a workload may know what its pod waits for.
-                let workloads = if look.edges.is_empty() { Vec::new() } else { self.owners(&object, false).await };
-                for workload in workloads {
-                    let id = walk.graph.id(&Node::Object(workload.reference()), id);
-                    if !walk.asked.contains(&id) && consulted.insert(id) {
-                        walk.add(&self.look_for_findings(&workload).await, id);
-                    }
-                }
-                looks.insert(id, look);
-            }
-        }
-        walk.graph.settle();
-        let reached = walk.graph.reached().into_iter().filter_map(|id| looks.get(&id));
-        let cut = walk.is_cut.then(|| format!("only the nearest {MOST_OBJECTS} objects were examined"));
-        Explanation {
-            object,
-            findings: reached.flat_map(|look| look.findings.clone()).collect(),
-            unknown: distinct(cut.into_iter().chain(looks.values().flat_map(|look| look.unknown.clone()))),
-            is_blind: walk.is_cut || looks.values().any(|look| look.is_blind),
-            graph: walk.graph,
-        }
-    }
-}
-
-struct Walk {
-    graph: Graph,
-    /// The objects that were looked at, or are next.
-    asked: HashSet<Id>,
-    next: Vec<(Id, Object)>,
-    is_cut: bool,
-}
-
-impl Walk {
-    fn add(&mut self, look: &Look, speaker: Id) {
-        for (edge, awaited) in &look.edges {
-            let to = self.graph.id(&edge.wait.awaited, speaker);
-            if let Some(object) = awaited.as_ref().filter(|_| edge.follow && !self.asked.contains(&to)) {
-                // An object that was not looked at would pass for the end of its chain.
-                if self.asked.len() >= MOST_OBJECTS {
-                    self.is_cut = true;
-                    continue;
-                }
-                self.asked.insert(to);
-                self.next.push((to, object.clone()));
-            }
-            self.graph.add(edge, speaker);
-        }
     }
 }
 

@@ -4,9 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::graph::{Graph, Id, Link, START};
 use crate::diagnose::Node;
+use crate::object::Kind;
 use crate::text;
 
 const NAMES_SHOWN: usize = 3;
+/// How far down two chains are compared.
+const DEPTH_COMPARED: usize = 8;
 
 pub struct Line<'g> {
     /// The line of those who wait for these; `None` for the first line.
@@ -30,14 +33,14 @@ pub enum Ending {
 struct Writer<'g> {
     graph: &'g Graph,
     roots: BTreeSet<Id>,
-    shapes: HashMap<Id, String>,
+    shapes: HashMap<Id, usize>,
     shown: HashMap<Id, usize>,
     lines: Vec<Line<'g>>,
 }
 
 pub fn lines(graph: &Graph) -> Vec<Line<'_>> {
     let roots = graph.roots().into_iter().collect::<BTreeSet<_>>().difference(&graph.deadlocked()).copied().collect();
-    let mut writer = Writer { graph, roots, shapes: HashMap::new(), shown: HashMap::new(), lines: Vec::new() };
+    let mut writer = Writer { graph, roots, shapes: shapes(graph), shown: HashMap::new(), lines: Vec::new() };
     writer.write(None, &[START], "");
     writer.lines
 }
@@ -54,7 +57,7 @@ pub fn label(nodes: &[&Node], namespace: &str) -> String {
     });
     let names = text::join(names.chain((objects.len() > NAMES_SHOWN).then(|| "...".into())), ", ");
     let missing = if matches!(nodes.first(), Some(Node::Missing(_))) { "missing " } else { "" };
-    let noun = crate::object::Kind::named(&first.kind().short()).plural();
+    let noun = Kind::named(&first.kind().short()).plural();
     format!("{} {missing}{noun} ({names})", objects.len())
 }
 
@@ -80,50 +83,47 @@ impl<'g> Writer<'g> {
         if earlier.is_some() {
             return;
         }
-        let mut groups: Vec<(String, &'g Link, Vec<Id>)> = Vec::new();
+        let mut groups: Vec<(_, &'g Link, Vec<Id>)> = Vec::new();
         for &id in group {
             self.shown.entry(id).or_insert(number);
         }
         for (id, link) in group.iter().flat_map(|id| graph.links(*id).iter().map(move |link| (*id, link))) {
-            let likeness = self.likeness(id, link);
-            match groups.iter_mut().find(|(known, ..)| *known == likeness) {
+            let key = (likeness(graph, id, link), self.shapes.get(&link.to).copied());
+            match groups.iter_mut().find(|(known, ..)| *known == key) {
                 Some((_, _, members)) if members.contains(&link.to) => {}
                 Some((_, _, members)) => members.push(link.to),
-                None => groups.push((likeness, link, vec![link.to])),
+                None => groups.push((key, link, vec![link.to])),
             }
         }
         for (_, first, members) in groups {
             self.write(Some(number), &members, &first.because);
         }
     }
+}
 
-    /// Equal for links that can share a line.
-    fn likeness(&mut self, from: Id, link: &Link) -> String {
-        let name = |id| self.graph.node(id).object().map_or("", |object| &object.name);
-        let reason = gist(&gist(&link.because, name(link.to)), name(from));
-        let what = match self.graph.node(link.to) {
-            Node::Object(object) => object.kind().to_string(),
-            Node::Missing(object) => format!("missing {}", object.kind()),
-            Node::Thing(text) => text.clone(),
-        };
-        format!("{what} {reason} {}", self.shape(link.to))
+/// Equal for links that say the same of objects of one kind.
+fn likeness(graph: &Graph, from: Id, link: &Link) -> String {
+    let name = |id| graph.node(id).object().map_or("", |object| &object.name);
+    let reason = gist(&gist(&link.because, name(link.to)), name(from));
+    match graph.node(link.to) {
+        Node::Object(object) => format!("{} {reason}", object.kind()),
+        Node::Missing(object) => format!("missing {} {reason}", object.kind()),
+        Node::Thing(text) => format!("{text} {reason}"),
     }
+}
 
-    /// Equal for nodes whose chains are alike and end in the same objects.
-    fn shape(&mut self, id: Id) -> String {
-        if let Some(known) = self.shapes.get(&id) {
-            return known.clone();
+/// Equal for nodes whose chains are alike and end in the same objects. Each round looks one link further down.
+fn shapes(graph: &Graph) -> HashMap<Id, usize> {
+    let end = |id| graph.node(id).object().filter(|_| graph.links(id).is_empty());
+    let links: Vec<_> = graph.reached_links().map(|(id, link)| (id, likeness(graph, id, link), link.to)).collect();
+    let mut shapes = HashMap::new();
+    for _ in 0..DEPTH_COMPARED {
+        let mut parts = HashMap::<Id, BTreeSet<_>>::new();
+        for (id, likeness, to) in &links {
+            parts.entry(*id).or_default().insert((likeness, end(*to), shapes.get(to).copied()));
         }
-        // What a cycle meets when it comes back here.
-        self.shapes.insert(id, id.to_string());
-        let graph = self.graph;
-        let mut parts = BTreeSet::new();
-        for link in graph.links(id) {
-            let end = graph.node(link.to).object().filter(|_| graph.links(link.to).is_empty());
-            parts.insert(format!("{} {end:?}", self.likeness(id, link)));
-        }
-        let shape = text::digest(&text::join(parts, "\n"), 32);
-        self.shapes.insert(id, shape.clone());
-        shape
+        let mut known = HashMap::new();
+        shapes = parts.into_iter().map(|(id, parts)| (id, *known.entry(parts).or_insert(id))).collect();
     }
+    shapes
 }

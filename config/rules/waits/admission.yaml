@@ -12,6 +12,7 @@ let:
   lacksPods: >
     !self.isDeleting() && !self.?spec.suspend.orValue(false) && (
       self.isKind('Job.batch') ? !has(status.active) && !has(status.succeeded)
+      : self.isKind('CronJob.batch') ? !has(status.active)
       : self.isKind('DaemonSet.apps') ? status.?currentNumberScheduled.orValue(status.?numberReady.orValue(0)) < status.?desiredNumberScheduled.orValue(0)
       : self.apiVersion == 'apps/v1' && status.?replicas.orValue(status.?readyReplicas.orValue(0)) < self.?spec.replicas.orValue(1))
   # Only Deployments and ReplicaSets have a condition for it.
@@ -23,7 +24,7 @@ let:
       it.?reason.orValue('') in ['FailedCreate', 'SuccessfulCreate'] &&
       it.involvedObject.?uid.orValue('') in ['', self.metadata.?uid.orValue('')]
   lastTry: >
-    !lacksPods || has(status.conditions) && self.apiVersion == 'apps/v1' || unknown(events) ? []
+    !lacksPods || self.kind in ['Deployment', 'ReplicaSet'] && has(status.conditions) || unknown(events) ? []
     : [?events.sortBy(e, e.?lastTimestamp.orValue('') + e.metadata.name).reverse()[?0]]
   failures: lastTry.filter(e, e.reason == 'FailedCreate').map(e, e.?message.orValue(''))
   messages: failures + status.?conditions.orValue([]).map(c, string(c.?message.orValue('')))
@@ -59,7 +60,7 @@ let:
   overLimits: messages.filter(m, m.matches('is forbidden.*(maximum|minimum|ratio) .*per (Container|Pod)'))
   limits: {list: [LimitRange], optional: true}
   # Events expire, and files often lack them.
-  isSilent: lacksPods && size(failures) == 0 && self.condition('ReplicaFailure').status != 'True'
+  isSilent: lacksPods && !self.isKind('CronJob.batch') && size(failures) == 0 && self.condition('ReplicaFailure').status != 'True'
   template: self.?spec.template.spec.orValue({})
   full:
     list: [ResourceQuota]
@@ -140,6 +141,18 @@ tests:
     objects: [{apiVersion: v1, kind: Event, metadata: {name: db.2, namespace: shop}, involvedObject: *db, reason: SuccessfulCreate}]
     expect: clear
     waits: []
+  - name: a CronJob may not create its Job
+    objects:
+      - {apiVersion: batch/v1, kind: CronJob, metadata: {name: dump, namespace: shop}}
+      - {apiVersion: v1, kind: ResourceQuota, metadata: {name: jobs, namespace: shop}}
+      - apiVersion: v1
+        kind: Event
+        metadata: {name: dump.1, namespace: shop}
+        involvedObject: {kind: CronJob, name: dump}
+        reason: FailedCreate
+        message: "exceeded quota: jobs, requested: count/jobs.batch=1"
+    expect: clear
+    waits: [cronjob/dump waits for resourcequota/jobs]
   - name: with no Event, the template tells
     objects:
       - {apiVersion: batch/v1, kind: Job, metadata: {name: dump, namespace: shop}, spec: {template: {spec: {serviceAccountName: dumper}}}}

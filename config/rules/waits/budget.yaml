@@ -12,7 +12,7 @@ let:
     list: [Pod]
     labels: self.?spec.selector.matchLabels.orValue({})
     where: self.selects(it) && !it.isFinished() && (!it.isReady() || it.isDeleting())
-  count: "string(self.status.?currentHealthy.orValue(0)) + ' pods are healthy, and it must keep ' + string(self.status.?desiredHealthy.orValue(0))"
+  count: "'it must keep ' + string(self.status.?desiredHealthy.orValue(0)) + ' healthy, and has ' + string(self.status.?currentHealthy.orValue(0))"
 waits:
   - {who: self, through: unready, because: "${count}"}
   - {who: self, otherwise: {missing: more healthy pods}, because: "${count}"}

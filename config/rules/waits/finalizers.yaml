@@ -18,6 +18,13 @@ let:
   dependents: >
     !('foregroundDeletion' in finalizers) ? [] : owned.filter(d, d.metadata.ownerReferences.exists(o,
       o.name == self.metadata.name && o.?blockOwnerDeletion.orValue(d.isDeleting() && !has(o.uid))))
+  # What its controller says that it is doing.
+  report: >
+    self.isKind('Pod') || type(self.?status.conditions.orValue('')) != list ? ''
+    : self.status.conditions.map(c, string(c.?message.orValue(''))).filter(m, m.matches('(?i)wait|delet|remov|finaliz')).distinct().join('; ')
+  adders: >
+    self.metadata.?managedFields.orValue([]).flatMap(m,
+      m.?fieldsV1[?'f:metadata'][?'f:finalizers'].orValue({}).map(k, {'key': k, 'by': m.?manager.orValue('')}))
   group: "self.apiVersion.contains('/') ? self.apiVersion.split('/')[0] : ''"
   stem: self.kind.lowerAscii().substring(0, size(self.kind) - 1)
   configs:
@@ -39,8 +46,14 @@ waits:
   - each: foreign
     who: self
     for: {missing: "the controller behind finalizer ${it}"}
-    because: it is being deleted, and that finalizer is still there
+    because: >
+      it is being deleted, and that finalizer is still
+      there${adders.filter(a, a.key == 'v:"' + it + '"').map(a, '; ' + a.by + ' added it').join('')}${report == '' ? '' : ': ' + report}
     warn: Removing a finalizer by hand skips its controller's cleanup, which can leak outside resources or lose data.
+  - each: "report.matches('(?i)wait') ? foreign : []"
+    who: {missing: "the controller behind finalizer ${it}"}
+    for: owned.filter(d, d.isDeleting())
+    because: it says that it waits, and this dependent is being deleted too
   - each: pairs
     who: {missing: "the controller behind finalizer ${it.finalizer}"}
     through: it.config
@@ -91,6 +104,17 @@ tests:
       - {apiVersion: v1, kind: ConfigMap, metadata: {name: b, namespace: shop, ownerReferences: [{apiVersion: example.com/v1, kind: Policy, name: p}]}}
     expect: clear
     waits: [policy/p waits for configmap/a]
+  - name: its controller says that it waits
+    like: a finalizer of an operator
+    objects:
+      - {kind: Policy, metadata: {name: p}, status: {conditions: [{type: Deleting, status: "True", message: Waiting for the machines}]}}
+      - apiVersion: example.com/v1
+        kind: Machine
+        metadata: {name: m, namespace: shop, deletionTimestamp: "2026-01-01T00:00:00Z", ownerReferences: [{apiVersion: example.com/v1, kind: Policy, name: p}]}
+    expect: clear
+    waits:
+      - policy/p waits for the controller behind finalizer example.com/cleanup
+      - the controller behind finalizer example.com/cleanup waits for machine/m
   - name: a finalizer alone holds nothing
     like: a finalizer of an operator
     objects: [{kind: Policy, metadata: {name: p, deletionTimestamp: null}}]

@@ -30,7 +30,7 @@ waits:
   - when: isDown
     who: self
     for: {missing: its kubelet}
-    because: "Ready is ${self.condition('Ready').status}: ${[self.condition('Ready').reason, self.condition('Ready').message].filter(t, t != '').join(': ')}"
+    because: "Ready is ${[self.condition('Ready').status, self.condition('Ready').reason, self.condition('Ready').message].filter(t, t != '').join(': ')}"
   - {each: healthy, who: self, for: it.pod, follow: false, because: &cordoned "it is cordoned, and a drain needs this pod to leave"}
   - each: healthy
     who: it.pod

@@ -10,7 +10,8 @@ let:
   gates: self.?spec.schedulingGates.orValue([]).map(g, g.name)
   # What follows "preemption" repeats it in other words.
   verdict: >
-    self.condition('PodScheduled').message.split(' preemption: ')[0]
+    self.condition('PodScheduled').message == '' ? self.condition('PodScheduled').reason
+    : self.condition('PodScheduled').message.split(' preemption: ')[0]
   lacksRoom: verdict.matches('Insufficient|Too many pods|affinity rules|free ports|spread constraints|max volume count')
   closed:
     list: [Node]
@@ -30,7 +31,7 @@ let:
     !verdict.matches('volume node affinity conflict|PersistentVolume.s node affinity') || unknown(hosts) ? []
     : pins.filter(p, !hosts.exists(n, p.host in [n.metadata.name, n.label('kubernetes.io/hostname')]))
   blamesClaims: verdict.matches('(?i)persistentvolumeclaim|persistent volumes to bind|ephemeral volume')
-  blamesNodes: size(gates) == 0 && verdict != '' && !blamesClaims && !verdict.startsWith('no nodes available')
+  blamesNodes: size(gates) == 0 && verdict.contains(' ') && !blamesClaims && !verdict.startsWith('no nodes available')
 waits:
   - each: gates
     who: self

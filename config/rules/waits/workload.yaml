@@ -15,25 +15,28 @@ suspect: >
 let:
   wanted: self.?status.desiredNumberScheduled.orValue(self.?spec.replicas.orValue(1))
   ready: self.?status.numberReady.orValue(self.?status.readyReplicas.orValue(self.?status.availableReplicas.orValue(0)))
+  existing: self.?status.replicas.orValue(self.?status.currentNumberScheduled.orValue(0))
   labels: "self.isKind('ReplicationController') ? self.?spec.selector.orValue({}) : self.?spec.selector.matchLabels.orValue({})"
   ownSets: {list: [ReplicaSet.apps], optional: true, labels: labels, where: it.ownedBy(self)}
   sets: "self.isKind('Deployment.apps') && !unknown(ownSets) ? ownSets : []"
   setNames: sets.map(s, s.metadata.name)
   # Files often hold a Deployment and its pods, but not the ReplicaSets between them.
-  unready:
+  labelled:
     list: [Pod]
     labels: labels
-    where: >
+    where: &isUnready >
       (!it.isReady() && !it.isFinished() || it.isDeleting()) && (
         it.ownedBy(self) || it.owner('ReplicaSet.apps') in setNames ||
         (has(it.metadata.ownerReferences)
           ? self.isKind('Deployment.apps') && it.owner('ReplicaSet.apps').matches('^' + self.metadata.name + '-[^-]+$')
           : self.selects(it)))
+  # An abridged pod may have its owner, and no labels.
+  unlabelled: {list: [Pod], where: *isUnready}
+  unready: "size(labelled) == 0 && existing > ready ? unlabelled : labelled"
   # Only a StatefulSet, a DaemonSet and `Recreate` wait for an old pod to go before they make the new one.
   pods: >
     self.isKind('StatefulSet.apps') || self.isKind('DaemonSet.apps') || unready.all(p, p.isDeleting())
       ? unready : unready.filter(p, !p.isDeleting())
-  existing: self.?status.replicas.orValue(0)
   heldBack: >
     self.isKind('StatefulSet.apps') && self.?spec.podManagementPolicy.orValue('') != 'Parallel' && existing > 0 && existing < wanted
       ? ', and later pods such as ' + self.metadata.name + '-' + string(self.?spec.ordinals.start.orValue(0) + wanted - 1) + ' wait for earlier ones'
@@ -76,6 +79,11 @@ tests:
       - apiVersion: v1
         kind: Pod
         metadata: {name: web-canary-1-a, namespace: shop, labels: *web, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-canary-1}]}
+    expect: clear
+    waits: [deployment/web waits for pod/web-1-a]
+  - name: its pod has lost its labels in the copying
+    like: only its own unready pods count
+    objects: [{kind: Pod, metadata: {name: web-1-a, labels: null}}]
     expect: clear
     waits: [deployment/web waits for pod/web-1-a]
   - name: its pods cannot be read

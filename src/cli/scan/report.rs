@@ -1,6 +1,6 @@
 //! A scan in words.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
@@ -18,8 +18,9 @@ pub fn print(report: &Report, overview: &Overview, now: Timestamp, place: &str, 
         match overview.groups.iter().find(|group| group.findings.contains(&number)) {
             None => print_finding(finding, now),
             Some(group) if group.findings.first() == Some(&number) => print_group(group, report, now),
-            Some(_) => {}
+            Some(_) => continue,
         }
+        screen::line("");
     }
     let states =
         [(State::Stuck, "stuck"), (State::Young, "too young to call stuck"), (State::Unconfirmed, "unconfirmed")];
@@ -41,29 +42,29 @@ pub fn print(report: &Report, overview: &Overview, now: Timestamp, place: &str, 
 
 fn print_finding(finding: &Finding, now: Timestamp) {
     explain::finding(finding, now);
-    if let Some(plan) = &finding.plan {
-        explain::plan(plan);
-        if plan.refused.is_none() {
-            screen::field("", COMMAND, &format!("unwedge fix {}", finding.object.as_arguments()));
-        }
-    }
+    finding.plan.iter().for_each(explain::plan);
+    print_command(finding);
     screen::field("cause", PLAIN, &finding.advice);
-    screen::line("");
+}
+
+fn print_command(finding: &Finding) {
+    if finding.plan.as_ref().is_some_and(|plan| plan.refused.is_none()) {
+        screen::field("", COMMAND, &format!("unwedge fix {}", finding.object.as_arguments()));
+    }
 }
 
 fn print_group(group: &Group, report: &Report, now: Timestamp) {
     let cause = why::summary(&group.roots.iter().collect::<Vec<_>>(), "");
     screen::styled(&[(BOLD, &format!("{} findings share one root cause: {cause}", group.findings.len()))]);
-    let mut rules = BTreeMap::<_, Vec<&Finding>>::new();
+    let mut told = BTreeSet::new();
     for finding in group.findings.iter().filter_map(|number| report.findings.get(*number)) {
-        rules.entry((finding.state, &finding.rule)).or_default().push(finding);
-    }
-    for (first, alike) in rules.values().filter_map(|findings| findings.split_first()) {
-        if !alike.is_empty() {
-            let others = text::join(alike.iter().map(|finding| &finding.object), ", ");
-            screen::line(&format!("The next holds for {} too: {others}", count(alike.len(), "other object")));
+        let plan = finding.plan.as_ref().map(|plan| (plan.safe, &plan.warnings, plan.refused.is_some()));
+        if told.insert((finding.state, &finding.rule, plan)) {
+            print_finding(finding, now);
+        } else {
+            screen::field("also", BOLD, &format!("{}  {}", finding.rule, finding.object));
+            print_command(finding);
         }
-        print_finding(first, now);
     }
 }
 

@@ -1,4 +1,4 @@
-//! The incidents in `tests/why/incidents`. Each file says in comments what is expected: `# why KIND/NAME: VERDICT`,
+//! The incidents in `tests/incidents`. Each file says in comments what is expected: `# why KIND/NAME: VERDICT`,
 //! and after that, any number of `#   says TEXT` or `#   never TEXT` about the JSON.
 
 use std::path::Path;
@@ -39,8 +39,7 @@ async fn faults(file: &Path, settings: &Settings) -> Vec<String> {
 #[tokio::test]
 async fn every_saved_incident_ends_at_its_root_causes() {
     let (settings, mut found) = (Settings::load(None, crate::config::Breadth::Waits).unwrap(), Vec::new());
-    let files =
-        text::file::below(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/why/incidents"), &["yaml"]).unwrap();
+    let files = text::file::below(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/incidents"), &["yaml"]).unwrap();
     assert!(!files.is_empty());
     for file in files {
         found.extend(faults(&file, &settings).await);

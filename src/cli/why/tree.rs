@@ -74,7 +74,7 @@ fn branches(lines: &[Line], namespace: &str) {
             (DIM, &format!("{}{twig}", indents[parent])),
             (PLAIN, verb),
             (BOLD, &label(&line.nodes, namespace)),
-            (DIM, &format!("  {}", text::shorten(line.because.trim(), LONGEST_REASON))),
+            (DIM, &format!(": {}", text::shorten(line.because.trim(), LONGEST_REASON))),
             (style, ending),
         ]);
     }

@@ -1,32 +1,18 @@
 //! `why`, and what it adds to `scan`, on saved files: the forms of the answer, and the errors.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use serde_json::{Value, json};
+use lab::{Outcome, Value, json};
 use tempfile::NamedTempFile;
 
-struct Answer {
-    code: i32,
-    stdout: String,
-    stderr: String,
-}
+use crate::Desk;
 
-impl Answer {
-    fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON: {}{}", self.stdout, self.stderr))
-    }
-}
-
-fn unwedge(words: &str, file: &Path) -> Answer {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_unwedge"));
-    let output = command.args(words.split(' ')).arg("-f").arg(file).env("KUBECONFIG", "/nonexistent").output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Answer { code: output.status.code().unwrap(), stdout, stderr }
+fn unwedge(words: &str, file: &Path) -> Outcome {
+    Desk::new().run(&words.split(' ').chain(["-f", file.to_str().unwrap()]).collect::<Vec<_>>())
 }
 
 fn incident(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/why/incidents/{name}.yaml"))
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/incidents/{name}.yaml"))
 }
 
 fn saved(objects: impl IntoIterator<Item = Value>) -> NamedTempFile {
@@ -106,8 +92,9 @@ fn a_deadlock_closes_the_tree_and_the_graph() {
     let text = unwedge("why pvc/pg-2", &incident("resize")).stdout;
     assert!(text.starts_with("DEADLOCK") && text.contains("unwedge fix pvc/pg-2 -n apps"), "{text}");
     assert!(tree(&text).last().unwrap().ends_with("<- deadlock"), "{text}");
-    let graph = unwedge("why pvc/pg-2 -o mermaid", &incident("resize"));
-    assert_eq!(graph.code, 1);
+    let from_above = unwedge("why cluster/pg", &incident("resize")).stdout;
+    assert!(matches!(tree(&from_above)[..], [claims, _, _] if claims.contains("2 pvcs")), "{from_above}");
+    let graph = unwedge("why pvc/pg-2 -o mermaid", &incident("resize")).exits(1);
     assert!(
         graph.stdout.starts_with("flowchart TD\n  n0[\"pvc/pg-2\"]") && graph.stdout.contains("\"| n0\n"),
         "{}",
@@ -118,7 +105,7 @@ fn a_deadlock_closes_the_tree_and_the_graph() {
 #[test]
 fn a_healthy_object_is_not_waiting_for_anything() {
     let answer = unwedge("why pod healthy", &incident("pods"));
-    assert_eq!((answer.code, answer.stdout.as_str()), (0, "shop/pod/healthy is not waiting for anything.\n"));
+    assert_eq!((answer.code, answer.stdout.as_str()), (Some(0), "shop/pod/healthy is not waiting for anything.\n"));
 }
 
 #[test]
@@ -133,14 +120,9 @@ fn an_object_that_is_absent_or_ambiguous_is_an_error() {
         ("why gadget/a", "no kind \"gadget\""),
         ("why a", "does not name one object"),
     ] {
-        let answer = unwedge(words, file.path());
-        assert!(
-            answer.code == 2 && answer.stdout.is_empty() && answer.stderr.contains(sentence),
-            "{words}: {}",
-            answer.stderr
-        );
+        unwedge(words, file.path()).fails_with(&[sentence]);
     }
-    assert_eq!(unwedge("why cm/a -n y", file.path()).code, 0);
+    unwedge("why cm/a -n y", file.path()).exits(0);
 }
 
 #[test]
@@ -151,7 +133,12 @@ fn scan_groups_findings_with_one_cause_and_counts_what_no_rule_explains() {
     let unexplained: Vec<&Value> = json["unexplained"].as_array().unwrap().iter().map(|it| &it["name"]).collect();
     assert_eq!(unexplained, ["bystander"]);
     let text = unwedge("scan", &incident("resize")).stdout;
-    for words in ["2 findings share one root cause", "1 unready workload", "unwedge why deployment/bystander -n apps"] {
+    for words in [
+        "2 findings share one root cause",
+        "unwedge fix pvc/pg-2-wal",
+        "1 unready workload",
+        "unwedge why deployment/bystander -n apps",
+    ] {
         assert!(text.contains(words), "{text}");
     }
 }

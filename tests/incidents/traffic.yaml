@@ -62,3 +62,19 @@ items:
   metadata: {name: v1beta1.metrics.k8s.io}
   spec: {group: metrics.k8s.io, service: {namespace: kube-system, name: metrics}}
   status: {conditions: [{type: Available, status: "False", reason: ServiceNotFound}]}
+
+# why deploy/orphan: Service/uninstalled
+#   says webhook-backend-gone
+- apiVersion: apps/v1
+  kind: Deployment
+  metadata: {name: orphan, namespace: shop}
+  spec: {template: {}}
+  status: {conditions: [{type: ReplicaFailure, status: "True", message: 'failed calling webhook "left.example.com": service "uninstalled" not found'}]}
+- apiVersion: admissionregistration.k8s.io/v1
+  kind: ValidatingWebhookConfiguration
+  metadata: {name: left}
+  webhooks:
+  - name: left.example.com
+    failurePolicy: Fail
+    clientConfig: {service: {namespace: policy, name: uninstalled}}
+    rules: [{operations: [CREATE], apiGroups: [""], resources: [pods]}]

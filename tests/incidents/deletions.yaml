@@ -75,6 +75,14 @@ items:
     clientConfig: {service: {namespace: ops, name: uninstalled}}
     rules: [{operations: [CREATE, UPDATE], apiGroups: [example.com], resources: [gadgets]}]
 # why svc/balanced: Service/balanced
+#   says cloud-controller-manager added it
 - apiVersion: v1
   kind: Service
-  metadata: {name: balanced, namespace: shop, deletionTimestamp: *then, finalizers: [service.kubernetes.io/load-balancer-cleanup]}
+  metadata:
+    name: balanced
+    namespace: shop
+    deletionTimestamp: *then
+    finalizers: [service.kubernetes.io/load-balancer-cleanup]
+    managedFields:
+    - {manager: kubectl, fieldsV1: {"f:spec": {}}}
+    - {manager: cloud-controller-manager, fieldsV1: {"f:metadata": {"f:finalizers": {'v:"service.kubernetes.io/load-balancer-cleanup"': {}}}}}

@@ -18,6 +18,7 @@ items:
 # why deploy/zero: nothing
 - {apiVersion: apps/v1, kind: Deployment, metadata: {name: zero, namespace: shop}, spec: {replicas: 0}}
 # why deploy/resting: nothing
+#   says paused on purpose
 - {apiVersion: apps/v1, kind: Deployment, metadata: {name: resting, namespace: shop}, spec: {paused: true}, status: *rolledOut}
 # why deploy/paused: Deployment/paused
 #   says paused on purpose

@@ -1,0 +1,116 @@
+//! From one object to the next, a round at a time, until no wait leads further.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+use futures::{StreamExt, stream};
+
+use super::graph::{Graph, Id};
+use super::look::Look;
+use super::{Explanation, Inquiry, LOOKS_AT_ONCE, distinct};
+use crate::diagnose::{Finding, Node};
+use crate::object::{Object, ObjectRef};
+
+const MOST_OBJECTS: usize = 2_000;
+
+#[derive(Default)]
+struct Walk {
+    graph: Graph,
+    /// The objects that were looked at, or are next.
+    asked: HashSet<Id>,
+    next: Vec<(Id, Object)>,
+    looks: BTreeMap<Id, Rc<Look>>,
+    /// Of the workloads above the objects that were looked at.
+    asides: BTreeMap<Id, Vec<Finding>>,
+    unfollowed: HashMap<Id, Object>,
+    is_cut: bool,
+}
+
+impl Walk {
+    fn add(&mut self, look: &Look, speaker: Id) {
+        for (edge, awaited) in &look.edges {
+            let to = self.graph.id(&edge.wait.awaited, speaker);
+            match awaited.as_ref().filter(|_| !self.asked.contains(&to)) {
+                Some(object) if !edge.follow => drop(self.unfollowed.insert(to, object.clone())),
+                // An object that was not looked at would pass for the end of its chain.
+                Some(_) if self.asked.len() >= MOST_OBJECTS => {
+                    self.is_cut = true;
+                    continue;
+                }
+                Some(object) => {
+                    self.asked.insert(to);
+                    self.next.push((to, object.clone()));
+                }
+                None => {}
+            }
+            self.graph.add(edge, speaker);
+        }
+    }
+}
+
+impl Inquiry<'_> {
+    pub(super) async fn follow(&self, graph: Graph, object: ObjectRef, first: (Id, Object)) -> Explanation {
+        let mut walk = Walk { graph, asked: HashSet::from([first.0]), next: vec![first], ..Walk::default() };
+        while !walk.next.is_empty() {
+            let look = async |(id, object): (Id, Object)| (id, self.look(&object).await, object);
+            let round = stream::iter(std::mem::take(&mut walk.next)).map(look).buffered(LOOKS_AT_ONCE);
+            for (id, look, object) in round.collect::<Vec<_>>().await {
+                walk.add(&look, id);
+                if !look.edges.is_empty() {
+                    self.consult_workloads(&object, id, &mut walk).await;
+                }
+                walk.looks.insert(id, look);
+            }
+        }
+        walk.graph.settle();
+        let cut = walk.is_cut.then(|| format!("only the nearest {MOST_OBJECTS} objects were examined"));
+        Explanation {
+            object,
+            findings: self.findings(&walk).await,
+            unknown: distinct(cut.into_iter().chain(walk.looks.values().flat_map(|look| look.unknown.clone()))),
+            is_blind: walk.is_cut || walk.looks.values().any(|look| look.is_blind),
+            pause: None,
+            graph: walk.graph,
+        }
+    }
+
+    async fn look(&self, object: &Object) -> Rc<Look> {
+        if let Some(look) = self.looks.borrow().get(&object.reference()) {
+            return look.clone();
+        }
+        let look = Rc::new(self.look_at(object).await);
+        self.looks.borrow_mut().insert(object.reference(), look.clone());
+        look
+    }
+
+    /// A rule about a workload may know what its pod waits for.
+    async fn consult_workloads(&self, object: &Object, speaker: Id, walk: &mut Walk) {
+        for workload in self.owners(object, false).await {
+            let id = walk.graph.id(&Node::Object(workload.reference()), speaker);
+            if !walk.asked.contains(&id) && !walk.asides.contains_key(&id) {
+                let look = self.look_for_findings(&workload).await;
+                walk.add(&look, id);
+                walk.asides.insert(id, look.findings);
+            }
+        }
+    }
+
+    /// Those of the objects that were followed, and any other that is about a wait in the chains.
+    async fn findings(&self, walk: &Walk) -> Vec<Finding> {
+        let (mut own, mut others) = (Vec::new(), Vec::new());
+        let reached = walk.graph.reached();
+        for id in &reached {
+            match (walk.looks.get(id), walk.unfollowed.get(id)) {
+                (Some(look), _) => own.extend(look.findings.iter().cloned()),
+                (None, Some(object)) if !walk.graph.links(*id).is_empty() && !walk.asides.contains_key(id) => {
+                    others.extend(self.look_for_findings(object).await.findings);
+                }
+                _ => {}
+            }
+        }
+        let asides = walk.asides.iter().filter(|(id, _)| !(reached.contains(id) && walk.looks.contains_key(id)));
+        others.extend(asides.flat_map(|(_, findings)| findings.clone()));
+        own.extend(others.into_iter().filter(|finding| finding.waits.iter().any(|wait| walk.graph.has(wait))));
+        own
+    }
+}
