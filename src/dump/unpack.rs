@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Cursor, Read, Seek};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 
@@ -53,16 +53,17 @@ fn folder(dump: &mut Dump, path: &Path) -> io::Result<()> {
     for path in paths {
         // A link to a folder may loop, and a pipe may never end.
         let is_folder = path.is_dir() && !path.is_symlink();
-        let name = Path::new(path.file_name().unwrap_or_default());
-        if !is_hidden(name) && (is_folder || (path.is_file() && !is_log(name))) {
+        let is_file = path.is_file() || !path.exists();
+        if !is_hidden(&path) && (is_folder || (is_file && !is_log(&path))) {
             on_disk(dump, &path);
         }
     }
     Ok(())
 }
 
+/// Such as `.git`, and the `._` twin that macOS packs beside each file.
 fn is_hidden(path: &Path) -> bool {
-    path.components().any(|part| matches!(part, Component::Normal(name) if name.as_encoded_bytes().starts_with(b".")))
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 /// A log may quote objects, which are then old or only wished for. Rotation adds to its name.

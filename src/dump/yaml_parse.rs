@@ -30,12 +30,8 @@ pub fn to_json(bytes: &[u8], line: u64) -> Result<Vec<u8>, Fault> {
                 Fault::too_deep(line)
             }
             // The parser quotes the text at times.
-            _ if text.contains("Secret")
-                || text.contains(" data:")
-                || text.contains("\ndata:")
-                || text.contains("stringData") =>
-            {
-                Fault::new(line, "bad YAML; it may be a Secret's, so it is not shown")
+            _ if may_be_secret(text) => {
+                Fault::new(line, "bad YAML; the cause is not shown, since this may be a Secret")
             }
             cause => Fault::new(line, format!("bad YAML: {cause}")),
         }
@@ -45,4 +41,11 @@ pub fn to_json(bytes: &[u8], line: u64) -> Result<Vec<u8>, Fault> {
         _ => &value,
     };
     Ok(value.to_string().into_bytes())
+}
+
+/// An item of a typed list does not say its kind, and a broken object may have lost it.
+fn may_be_secret(text: &str) -> bool {
+    ["kind: Secret", "data:", "Data:", "data\":", "Data\":"]
+        .iter()
+        .any(|mark| text.match_indices(mark).any(|(position, _)| !text[..position].ends_with("meta")))
 }

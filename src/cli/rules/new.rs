@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::{symptom, trim};
-use crate::cli::context::kind_and_name;
+use crate::cli::why::subject::{self, Subject};
 use crate::cli::{Context, Error, Exit, Outcome, screen};
-use crate::diagnose::{Query, Reader, Source, rule_test};
+use crate::diagnose::rule_test;
 use crate::dump::Dump;
 use crate::object::Object;
 use crate::rule::Draft;
@@ -32,7 +32,10 @@ impl New {
         } else {
             let dump = Dump::read(&self.files)?;
             dump.unread.iter().for_each(|unread| screen::warning(unread));
-            saved(context, &dump, &self.from).await?
+            match subject::saved(&dump, context.named_namespace().unwrap_or_default(), &self.from).await? {
+                Subject::Found(object) => object,
+                Subject::Absent(_, error) => return Err(error),
+            }
         };
         let file = rule_file(&object)?;
         for draft in Draft::read_all("the new rule", &file)? {
@@ -46,19 +49,6 @@ impl New {
         screen::warning("its test holds a trimmed copy of the object; read it before you commit it");
         Ok(Exit::Yes)
     }
-}
-
-async fn saved(context: &Context, source: &dyn Source, words: &[String]) -> Result<Object, Error> {
-    let (word, name) = kind_and_name(words)?;
-    let mut found = Vec::new();
-    for (kind, _) in source.kinds().await.served {
-        if kind.answers_to(word, &[&kind.plural(), &kind.short()]) {
-            let query = Query { name: Some(name.into()), ..Query::all(kind, context.named_namespace().unwrap_or("")) };
-            found.extend(Reader::new(source).list(&query, |_| Ok(true)).await?);
-        }
-    }
-    let [only] = found.try_into().map_err(|_| format!("the files do not hold exactly one {word}/{name}; check -n"))?;
-    Ok(only)
 }
 
 fn rule_file(object: &Object) -> Result<String, Error> {

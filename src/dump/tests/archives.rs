@@ -32,7 +32,7 @@ pub fn zip<B: AsRef<[u8]>>(files: &[(&str, B)]) -> Vec<u8> {
 #[test]
 fn a_broken_member_is_named_and_the_others_are_read() {
     let files = [
-        ("b/p.yaml", pod_yaml("p").into_bytes()),
+        (".b/p.yaml", pod_yaml("p").into_bytes()),
         ("b/bad\u{1b}.yaml", b"kind: Pod\n a: b\n".into()),
         ("b/._p.yaml", b"\0\x05\x16\x07".into()),
         ("b/logs/0.log.gz", gzip(pod_yaml("quoted"))),

@@ -145,3 +145,13 @@ fn no_objects_at_all_is_an_error() {
     assert!(saved(&[("a.txt", "hello\n")]).1.err().unwrap().contains("holds no Kubernetes objects"));
     assert!(Dump::read(&["no/such/file".into()]).err().unwrap().starts_with("no/such/file: "));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_nothing_is_named_and_a_loop_is_not_followed() {
+    let (folder, _) = saved(&[("x.yaml", pod_yaml("p"))]);
+    std::os::unix::fs::symlink("gone", folder.path().join("y.yaml")).unwrap();
+    std::os::unix::fs::symlink(".", folder.path().join("loop")).unwrap();
+    let dump = Dump::read(&[folder.path().into()]).unwrap();
+    assert!(dump.files == 1 && matches!(&dump.unread[..], [only] if only.contains("y.yaml: ")), "{:?}", dump.unread);
+}
