@@ -78,3 +78,6 @@ items:
     failurePolicy: Fail
     clientConfig: {service: {namespace: policy, name: uninstalled}}
     rules: [{operations: [CREATE], apiGroups: [""], resources: [pods]}]
+
+# why svc/kubernetes: cannot tell
+- {apiVersion: v1, kind: Service, metadata: {name: kubernetes, namespace: default}, spec: {ports: [{port: 443}]}}

@@ -6,36 +6,47 @@ subject: [custom]
 suspect: "!self.isDeleting()"
 params:
   # Condition types for which True is bad, and those for which False is.
-  badWhenTrue: (Degraded|Stalled|Fail|Error|Pressure|Unavailable|Unhealthy|Unreachable|Unschedulable|Not[A-Z]|Blocked|Invalid|Stuck|Missing|Denied|Conflict|Broken|Problem|Pending|Waiting|Exceeded)
-  badWhenFalse: (Ready|Available|Healthy|Synced|Established|Succeeded|Successful|Programmed|Accepted|Admitted|Reconciled|Resolved|ResolvedRefs|Valid|Provisioned|Initialized|Installed|Deployed|Bound|Connected)$
-  # Words in a phase. One that has neither sort counts as bad, unless a condition says Ready.
-  badPhase: (?i)pending|fail|error|degraded|unknown|stuck|stalled|blocked|waiting|progressing|creating|provisioning|initializing|missing|invalid|unhealthy|unavailable|unbound|inactive|incomplete|disconnected|not.?[a-z]|^red$
-  goodPhase: (?i)running|ready|healthy|active|available|bound|succe|complete|finished|done|deployed|established|provisioned|installed|created|applied|reconciled|synced|connected|enabled|valid|approved|accepted|online|stable|started|idle|normal|latest|^(ok|up|green|true|current)$
+  badWhenTrue: (Degraded|Stalled|Fail|Error|Pressure|Unavailable|Unhealthy|Unreachable|Unschedulable|Not[A-Z]|Blocked|Invalid|Stuck|Missing|Denied|Conflict|Broken|Problem|Pending|Waiting|Exceeded|Exhausted|Expired|Throttled|Insufficient|Rejected|Aborted|Corrupt|Disconnected|Offline|OutOf|^Paused$|^Suspended$)
+  badWhenFalse: (Ready|Available|Healthy|Synced|Established|Succeeded|Success|Successful|Programmed|Accepted|Admitted|Reconciled|Resolved|ResolvedRefs|Valid|Provisioned|Initialized|Installed|Deployed|Bound|Connected|Compliant|Scheduled|Configured|Reachable|Registered|Issued|Approved|Applied|Authenticated|Verified|Online)$
+  # Words in a phase. One that ends in -ing counts too, unless it is steady or a condition says Ready.
+  badPhase: (?i)pending|fail|error|degraded|unknown|stuck|\bstalled|blocked|waiting|missing|invalid|unhealthy|unavailable|unbound|unready|unschedul|unreachable|incomplete|disconnected|insufficient|unable|cannot|\bnot\b|not_?(ready|avail|healthy|found|running|sync|bound|installed)|out.?of|paused|suspended|stopped|hibernat|abort|cancel|denied|rejected|timed?.?out|expired|crash|broken|faulted|queued|progress|^(red|lost|down|offline)$
+  steadyPhase: (?i)running|serving|watching|listening|working|streaming|replicating|healthy
 let:
   status: "type(self.?status.orValue('')) == map ? self.status : {}"
+  parts: "['listeners', 'ancestors', 'ingress'].map(k, status[?k].orValue([])).filter(l, type(l) == list).flatten()"
   conditions: >
-    type(status.?conditions.orValue('')) != list ? [] : status.conditions.filter(c, type(c) == map && has(c.type)).map(c, {
-      'type': c.type, 'status': string(c.?status.orValue('True')).lowerAscii(),
-      'reason': string(c.?reason.orValue('')), 'message': string(c.?message.orValue('')),
-      'inverted': c.type.matches(params.badWhenTrue) && !c.type.matches('^No[A-Z]|Failover')})
+    ([status] + parts).filter(p, type(p) == map && type(p.?conditions.orValue('')) == list).flatMap(p, p.conditions)
+      .filter(c, type(c) == map && has(c.type)).map(c, {
+        'type': c.type, 'status': string(c.?status.orValue('True')).lowerAscii(),
+        'reason': string(c.?reason.orValue('')), 'message': string(c.?message.orValue('')),
+        'inverted': c.type.matches(params.badWhenTrue) && !c.type.matches('^No[A-Z]|Failover')})
   isReady: conditions.exists(c, c.type in ['Ready', 'Available', 'Healthy'] && c.status == 'true')
   # Beside a Ready that is True, a lesser condition that is False is seldom the point.
   bad: >
-    conditions.filter(c, c.inverted ? c.status == 'true' : c.status in ['false', 'unknown'] && (
-      c.type in ['Ready', 'Available', 'Healthy', 'Synced'] ||
+    conditions.filter(c, c.inverted ? c.status == 'true' : c.status != 'true' && (
+      c.type in ['Ready', 'Available', 'Healthy', 'Synced', 'Installed'] ||
+      c.type == 'Progressing' && c.reason.matches('Deadline|Abort|TimedOut') ||
       !isReady && !c.type.matches('Update|Upgrade') && (c.type.matches(params.badWhenFalse) || c.reason.matches('Fail|Error'))))
+  # `phase`, `state`, and without a Ready also the likes of `updateStatus` and `applicationState.state`.
   phases: >
-    (status.filter(k, k.matches('^(phase|state|status|health)$|ClusterStatus$')).map(k, status[k]) +
-      (type(status.?health.orValue('')) == map ? [?status.health.?status] : [])).filter(p, type(p) == string && p != '')
-  badPhases: phases.filter(p, p.matches(params.badPhase) || !isReady && !p.matches(params.goodPhase) && p != 'yellow')
-  badFlags: "['ready', 'readyToUse'].filter(k, status[?k].orValue(true) == false)"
+    status.filter(k, k in ['phase', 'state', 'status', 'health'] || !isReady && k.matches('(Phase|State|Status)$')).map(k, {
+      'key': k, 'word': type(status[k]) != map ? status[k] : status[k].?state.or(status[k].?phase).or(status[k].?status).orValue('')
+    }).filter(p, type(p.word) == string)
+  badPhases: >
+    phases.filter(p, p.word.matches(params.badPhase) ||
+      !isReady && p.word.matches('(?i:ing)([^a-z]|$)') && !p.word.matches(params.steadyPhase))
+  badFlags: "['ready', 'readyToUse', 'healthy'].filter(k, status[?k].orValue(true) == false)"
+  isShort: >
+    !isReady && type(status.?readyReplicas.orValue('')) == int && type(status.?replicas.orValue('')) == int &&
+    status.readyReplicas < status.replicas
   notes: >
     ['reason', 'message', 'error', 'errorMessage', 'failureMessage', 'phaseReason'].map(k, status[?k].orValue(''))
       .map(n, type(n) == map ? n.?message.orValue('') : n).filter(n, type(n) == string && n != '')
   symptoms: >
     bad.map(c, [c.type + ' is ' + (c.status == 'true' ? 'True' : c.status == 'false' ? 'False' : 'Unknown'), c.reason, c.message]
       .filter(t, t != '').join(': ')) +
-    (badPhases.map(p, 'its phase is ' + p) + badFlags.map(k, k + ' is false')).map(s, ([s] + notes).join(': '))
+    (badPhases.map(p, 'its ' + p.key + ' is ' + p.word) + badFlags.map(k, k + ' is false')).map(s, ([s] + notes).join(': ')) +
+    (isShort ? [string(status.readyReplicas) + ' of ' + string(status.replicas) + ' replicas are ready'] : [])
   said: symptoms.join('; ')
   isBehind: >
     type(status.?observedGeneration.orValue('')) == int && status.observedGeneration > 0 &&
@@ -117,6 +128,19 @@ tests:
     objects: [{kind: Widget, metadata: {name: w}, status: {phase: Cluster in healthy state}}]
     expect: clear
     waits: []
+  - {name: Installed is not stalled, like: only a phase, objects: [{kind: Widget, metadata: {name: w}, status: {phase: Installed}}], expect: clear, waits: []}
+  - {name: a word that means nothing, like: only a phase, objects: [{kind: Widget, metadata: {name: w}, status: {phase: Primary}}], expect: clear, waits: []}
+  - {name: work under way, like: only a phase, objects: [{kind: Widget, metadata: {name: w}, status: {phase: Setting up}}], expect: clear, waits: *own}
+  - name: a state under another name
+    like: a good phase
+    objects: [{kind: Widget, metadata: {name: w}, status: {applicationState: {state: FAILED}}}]
+    expect: clear
+    waits: *own
+  - name: too few replicas
+    like: a good phase
+    objects: [{kind: Widget, metadata: {name: w}, status: {replicas: 3, readyReplicas: 2}}]
+    expect: clear
+    waits: *own
   - name: its controller is behind
     like: a good phase
     objects: [{kind: Widget, metadata: {name: w}, status: {observedGeneration: 1}}]

@@ -72,6 +72,7 @@ waits:
     otherwise: {missing: "its kubelet"}
     because: >
       ${lastWarning != '' ? lastWarning
+        : !has(self.status) ? 'it was saved without its status'
         : self.condition('Ready').message != '' ? self.condition('Ready').message
         : self.neverStarted() ? 'no container has started yet' : 'the pod is not ready'}
 tests:

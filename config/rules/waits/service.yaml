@@ -8,6 +8,8 @@ let:
   selector: self.?spec.selector.orValue({})
   slices: {list: [EndpointSlice.discovery.k8s.io], optional: true, labels: "{'kubernetes.io/service-name': self.metadata.name}"}
   endpoints: {list: [Endpoints], optional: true, name: self.metadata.name}
+  # The same, where files that lack the kind prove nothing.
+  given: {list: [Endpoints], name: self.metadata.name}
   hasEndpoints: >
     !unknown(slices) && size(slices) > 0
       ? slices.exists(s, s.?endpoints.orValue([]).exists(e, e.?conditions.ready.orValue(true)))
@@ -40,7 +42,7 @@ waits:
     who: self
     otherwise: {missing: "a ready pod with the labels ${selector.map(k, k + '=' + string(selector[k]))}"}
     because: "${!unknown(selected) && size(selected) == 0 ? 'its selector matches no pod' : 'it has no ready endpoint'}"
-  - when: "!isServed && size(selector) == 0 && (isKnownEmpty || size(slices + endpoints) == 0)"
+  - when: "!isServed && size(selector) == 0 && (isKnownEmpty || size(given) == 0)"
     who: self
     otherwise: {missing: someone to give it endpoints}
     because: it has no selector, and no ready endpoint was found
@@ -60,6 +62,11 @@ tests:
     without: [pod/web-a]
     expect: clear
     waits: [service/web waits for a ready pod with the labels app=web]
+  - name: it has no selector, and nobody gave it endpoints
+    like: its pod is not ready
+    objects: [{kind: Service, metadata: {name: web}, spec: {selector: null}}]
+    expect: clear
+    waits: [service/web waits for someone to give it endpoints]
   - name: one endpoint is enough
     like: its pod is not ready
     objects:

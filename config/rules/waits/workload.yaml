@@ -52,6 +52,7 @@ waits:
     who: self
     otherwise: {missing: the API server to admit its pods}
     because: "${self.condition('ReplicaFailure').message}"
+  - {when: "!has(self.status)", who: self, otherwise: {missing: its pods}, because: it was saved without its status}
   - when: isBehind
     who: self
     otherwise: {missing: kube-controller-manager}
