@@ -8,10 +8,14 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use http::{Method, Request, header};
+use http::{HeaderMap, Method, Request, Response, header};
 use http_body_util::BodyExt;
+use kube::client::{ClientBuilder, DynBody};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::Value;
+use tokio::sync::watch;
+use tokio::time::Instant;
+use tower::util::MapResponseLayer;
 
 use crate::object::Json;
 use crate::plan::{Code, Refusal};
@@ -20,6 +24,7 @@ use crate::text::{self, duration};
 pub const JSON_PATCH: &str = "application/json-patch+json";
 pub const MERGE_PATCH: &str = "application/merge-patch+json";
 const JSON: &str = "application/json";
+const LONGEST_QUIET: Duration = Duration::from_secs(300);
 
 #[derive(Clone)]
 pub struct Api {
@@ -32,6 +37,8 @@ pub struct Api {
     pub user: Option<String>,
     /// The bytes of all answers so far.
     pub received: Arc<AtomicUsize>,
+    /// Until when the server has asked to be left alone. kube's watcher would not tell us.
+    pub quiet_until: watch::Receiver<Instant>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -40,7 +47,7 @@ pub struct Failure {
     /// `None` where no answer came.
     pub status: Option<u16>,
     pub message: String,
-    pub retry_after: Option<Duration>,
+    retry_after: Option<Duration>,
 }
 
 impl Failure {
@@ -74,6 +81,11 @@ impl From<Failure> for Refusal {
 
 fn root_cause(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |error| (*error).source()).last().map_or_else(String::new, ToString::to_string)
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let seconds = headers.get(header::RETRY_AFTER)?.to_str().ok()?.parse().ok()?;
+    Some(Duration::from_secs(seconds).min(LONGEST_QUIET))
 }
 
 /// Whom the token in this file stands for.
@@ -116,8 +128,16 @@ impl Api {
         ));
         let user = config.auth_info.token_file.as_deref().filter(|_| in_pod).and_then(subject_of);
         let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
-        let client = kube::Client::try_from(config).map_err(|error| format!("cannot use the kubeconfig: {error}"))?;
-        Ok(Self { client, timeout, server, in_pod, user, received: Arc::default() })
+        let (asked, quiet_until) = watch::channel(Instant::now());
+        let listen = MapResponseLayer::new(move |response: Response<Box<DynBody>>| {
+            if let Some(pause) = retry_after(response.headers()) {
+                asked.send_modify(|until| *until = (Instant::now() + pause).max(*until));
+            }
+            response
+        });
+        let client = ClientBuilder::try_from(config).map_err(|error| format!("cannot use the kubeconfig: {error}"))?;
+        let client = client.with_layer(&listen).build();
+        Ok(Self { client, timeout, server, in_pod, user, received: Arc::default(), quiet_until })
     }
 
     /// The namespace of the context, or of the pod.
@@ -204,11 +224,8 @@ impl Api {
             "" => format!("the API server answered {}: {}", head.status, String::from_utf8_lossy(&body).trim()),
             message => message.to_owned(),
         };
-        let seconds = head.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        Err(Failure {
-            retry_after: seconds.map(Duration::from_secs),
-            ..Failure::new(Some(head.status.as_u16()), message)
-        })
+
+        Err(Failure { retry_after: retry_after(&head.headers), ..Failure::new(Some(head.status.as_u16()), message) })
     }
 }
 

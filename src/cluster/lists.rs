@@ -33,12 +33,20 @@ impl Default for Lists {
 
 /// An item of a list or a watch as an object. Items of built-in kinds come without their kind.
 pub fn item(resource: &Resource, json: &Json) -> Option<Object> {
-    let identity = [("apiVersion", resource.api_version.as_str()), ("kind", resource.kind.name.as_str())];
     if resource.kind.is("Secret") {
-        let fields = identity.map(|(key, value)| (key, Json::from(value)));
-        return Object::new(fields.into_iter().chain([("metadata", json.get("metadata").clone())]).collect());
+        return metadata_item(resource, json);
     }
-    Object::new(json.with_defaults(&identity))
+    Object::new(json.with_defaults(&identity(resource)))
+}
+
+/// An item with nothing but its metadata, which the server sends under a kind of its own.
+pub fn metadata_item(resource: &Resource, json: &Json) -> Option<Object> {
+    let fields = identity(resource).map(|(key, value)| (key, Json::from(value)));
+    Object::new(fields.into_iter().chain([("metadata", json.get("metadata").clone())]).collect())
+}
+
+fn identity(resource: &Resource) -> [(&'static str, &str); 2] {
+    [("apiVersion", &resource.api_version), ("kind", &resource.kind.name)]
 }
 
 impl Lists {

@@ -39,12 +39,12 @@ pub enum Change {
 
 /// An object as the watcher needs it, without a tree of its fields.
 #[derive(Clone, Debug)]
-struct Watched {
+struct Watched<const METADATA_ONLY: bool> {
     meta: ObjectMeta,
     json: Json,
 }
 
-impl<'de> Deserialize<'de> for Watched {
+impl<'de, const METADATA_ONLY: bool> Deserialize<'de> for Watched<METADATA_ONLY> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text: Box<str> = Box::<RawValue>::deserialize(deserializer)?.into();
         let json = Json::parse(text.into_string()).map_err(de::Error::custom)?;
@@ -56,7 +56,7 @@ impl<'de> Deserialize<'de> for Watched {
     }
 }
 
-impl kube::Resource for Watched {
+impl<const METADATA_ONLY: bool> kube::Resource for Watched<METADATA_ONLY> {
     type DynamicType = ApiResource;
     type Scope = DynamicResourceScope;
 
@@ -78,6 +78,9 @@ impl kube::Resource for Watched {
     fn meta_mut(&mut self) -> &mut ObjectMeta {
         &mut self.meta
     }
+    fn metadata_api() -> bool {
+        METADATA_ONLY
+    }
 }
 
 pub struct Watch {
@@ -86,19 +89,24 @@ pub struct Watch {
     /// Empty for all.
     pub namespace: String,
     pub name: Option<&'static str>,
+    /// The server then sends nothing else, such as a ConfigMap's data.
+    pub metadata_only: bool,
 }
 
 impl Watch {
     pub fn everywhere(api: &Api, resource: Resource) -> Self {
-        Self { api: api.clone(), resource, namespace: String::new(), name: None }
+        Self { api: api.clone(), resource, namespace: String::new(), name: None, metadata_only: false }
     }
 
     pub async fn follow(self, mut report: impl FnMut(Change)) {
         let mut pause = Duration::from_millis(500);
         loop {
             let started = Instant::now();
-            let failure = self.until_it_breaks(&mut report).await;
-            let asked = failure.retry_after.unwrap_or_default().min(LONGEST_PAUSE * 10);
+            let failure = if self.metadata_only {
+                self.until_it_breaks::<true>(&mut report).await
+            } else {
+                self.until_it_breaks::<false>(&mut report).await
+            };
             report(Change::Down(failure));
             pause = if started.elapsed() > LONGEST_PAUSE * 2 {
                 Duration::from_millis(500)
@@ -106,12 +114,13 @@ impl Watch {
                 (pause * 3 / 2).min(LONGEST_PAUSE)
             };
             // With jitter, so that all kinds do not list again at once on a server that has just come back.
+            let asked = self.api.quiet_until.borrow().saturating_duration_since(Instant::now().into());
             sleep(asked + pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
         }
     }
 
     /// Each break ends in a new list: kube's watcher would recover without a word, and we could not tell when.
-    async fn until_it_breaks(&self, report: &mut impl FnMut(Change)) -> Failure {
+    async fn until_it_breaks<const METADATA_ONLY: bool>(&self, report: &mut impl FnMut(Change)) -> Failure {
         let resource = &self.resource;
         let dynamic = ApiResource {
             group: resource.kind.group.clone(),
@@ -121,7 +130,7 @@ impl Watch {
             plural: resource.plural.clone(),
         };
         let api = match self.namespace.as_str() {
-            "" => kube::Api::<Watched>::all_with(self.api.client.clone(), &dynamic),
+            "" => kube::Api::<Watched<METADATA_ONLY>>::all_with(self.api.client.clone(), &dynamic),
             namespace => kube::Api::namespaced_with(self.api.client.clone(), namespace, &dynamic),
         };
         let mut config = watcher::Config::default().page_size(resource.page_size()).timeout(WATCH_SECONDS);
@@ -134,7 +143,8 @@ impl Watch {
         loop {
             let patience = if listed { ACCEPTED_AFTER } else { self.api.timeout };
             let next = if up { Ok(events.next().await) } else { timeout(patience, events.next()).await };
-            let object = |watched: Watched| lists::item(resource, &watched.json);
+            let item = if METADATA_ONLY { lists::metadata_item } else { lists::item };
+            let object = |watched: Watched<METADATA_ONLY>| item(resource, &watched.json);
             let change = match next {
                 Err(_) if listed => Some(Change::Up),
                 Err(_) => return Failure::new(None, "the list got no answer"),
@@ -165,13 +175,7 @@ fn failure(error: watcher::Error) -> Failure {
         WatchError(status)
         | InitialListFailed(kube::Error::Api(status))
         | WatchStartFailed(kube::Error::Api(status))
-        | WatchFailed(kube::Error::Api(status)) => {
-            let seconds = status.details.as_ref().map(|details| details.retry_after_seconds.into());
-            Failure {
-                retry_after: seconds.map(Duration::from_secs),
-                ..Failure::new(Some(status.code), &status.message)
-            }
-        }
+        | WatchFailed(kube::Error::Api(status)) => Failure::new(Some(status.code), &status.message),
         other => Failure::new(None, other.to_string()),
     }
 }

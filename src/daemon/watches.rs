@@ -117,6 +117,7 @@ impl Daemon {
                 resource,
                 namespace: self.engine.namespace.clone(),
                 name,
+                metadata_only: false,
             };
             let report = |change| {
                 self.watches.note(&label, &change);
@@ -190,7 +191,11 @@ impl Daemon {
             daemon.watches.note(&name, &change);
             daemon.observe(&watched, change);
         };
-        let task = spawn_local(Watch::everywhere(&self.engine.cluster.api, resource.clone()).follow(report));
+        let rules = self.engine.settings.finding_rules().filter(|rule| rule.subject.contains(kind));
+        let metadata_only = kind.is("Secret")
+            || rules.flat_map(|rule| rule.suspect.iter().chain(&rule.track)).all(|it| it.reads_only_metadata);
+        let watch = Watch { metadata_only, ..Watch::everywhere(&self.engine.cluster.api, resource.clone()) };
+        let task = spawn_local(watch.follow(report));
         tasks.insert(kind.clone(), (resource, task));
     }
 }

@@ -16,6 +16,7 @@ mod resize_look_alikes;
 mod source_ranges;
 mod stale_status;
 mod trust;
+mod why;
 
 use lab::Lab;
 

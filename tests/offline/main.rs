@@ -5,6 +5,7 @@ mod bad_input;
 mod files;
 mod reference;
 mod rules_page;
+mod why;
 
 use std::io::Write;
 use std::path::Path;

@@ -126,6 +126,13 @@ impl Caught {
         let _ = self.caller.send(json_reply(code, &status(code)));
     }
 
+    /// Answers as an overloaded server does.
+    pub fn throttle(self, retry_after: u32) {
+        let reply = http::Response::builder().status(429).header("retry-after", retry_after);
+        let reply = reply.body(crate::https::whole("Too many requests, please try again later.".into()));
+        let _ = self.caller.send(reply.map_err(io::Error::other));
+    }
+
     /// Says nothing until the caller gives up.
     pub async fn hang(mut self) {
         self.caller.closed().await;

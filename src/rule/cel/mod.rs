@@ -60,6 +60,8 @@ pub struct Expression {
     pub names: Vec<String>,
     /// The fields of `params` that it names.
     pub params: Vec<String>,
+    /// Of `self`, it reads nothing else.
+    pub reads_only_metadata: bool,
     tree: IdedExpr,
 }
 
@@ -81,6 +83,7 @@ impl Expression {
             source: source.trim().into(),
             names: rewriter.free,
             params: rewriter.params,
+            reads_only_metadata: rewriter.self_uses == rewriter.metadata_uses,
             tree,
         })
     }
@@ -207,6 +210,16 @@ mod tests {
             "[1].all(x, x in pods)",
         ] {
             assert_eq!(evaluate(source).unwrap_err().wanted, ["pods"], "{source}");
+        }
+    }
+
+    #[test]
+    fn any_use_of_self_beyond_its_metadata_needs_the_whole_object() {
+        let only_metadata = |source| Expression::compile("test", source).unwrap().reads_only_metadata;
+        assert!(only_metadata("self.owner('Pod') != '' && !self.isDeleting() && has(self.metadata.labels)"));
+        for source in ["self", "self.isDeleting() && self.isReady()", "[self][0].metadata.a", "self.label(self.data.a)"]
+        {
+            assert!(!only_metadata(source), "{source}");
         }
     }
 

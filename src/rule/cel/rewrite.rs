@@ -10,6 +10,7 @@ use super::functions;
 const ACCUMULATOR: &str = "@result";
 const TYPES: &[&str] = &["int", "double", "string", "bool", "list", "map", "null_type"];
 const DEEPEST: usize = 100;
+const READ_METADATA: &[&str] = &["label", "annotation", "isDeleting", "owner"];
 
 #[derive(Default)]
 pub struct Rewriter {
@@ -17,7 +18,19 @@ pub struct Rewriter {
     pub free: Vec<String>,
     /// The fields of `params` that it names.
     pub params: Vec<String>,
+    /// How often it names `self`, and how many of those times it takes only the metadata.
+    pub self_uses: usize,
+    pub metadata_uses: usize,
     bound: Vec<String>,
+}
+
+fn takes_own_metadata(expression: &Expr) -> bool {
+    let object = match expression {
+        Expr::Select(select) if select.field == "metadata" => Some(&select.operand),
+        Expr::Call(found) if READ_METADATA.contains(&found.func_name.as_str()) => found.target.as_ref(),
+        _ => None,
+    };
+    object.is_some_and(|object| matches!(&object.expr, Expr::Ident(name) if name == "self"))
 }
 
 fn node(expr: Expr) -> IdedExpr {
@@ -100,6 +113,7 @@ impl Rewriter {
             return Ok(());
         }
         let depth = depth + 1;
+        self.metadata_uses += usize::from(takes_own_metadata(&expression.expr));
         match &mut expression.expr {
             Expr::Literal(_) => {}
             Expr::Ident(name) => self.note(name),
@@ -139,6 +153,7 @@ impl Rewriter {
     }
 
     fn note(&mut self, name: &String) {
+        self.self_uses += usize::from(name == "self");
         if !self.bound.contains(name) && !self.free.contains(name) && !TYPES.contains(&name.as_str()) {
             self.free.push(name.clone());
         }

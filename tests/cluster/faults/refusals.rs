@@ -133,3 +133,20 @@ fn changes_that_a_watch_dropped_are_found_once_it_breaks() {
         drill.heals().await;
     });
 }
+
+#[tokio::test]
+async fn throttled_list_is_not_repeated_before_retry_after() {
+    let drill = drill(Action::Patch, json!({})).await;
+    let mut lists = drill.proxy.trap(|call| call.is_for("widgets") && !call.path.contains("/namespaces/"));
+    let _daemon = drill.spawn();
+
+    let throttled = sprung(&mut lists).await;
+    let asked = std::time::Instant::now();
+    throttled.throttle(4);
+    let again = sprung(&mut lists).await;
+
+    assert!(asked.elapsed() >= seconds(4), "it came back after {:?}", asked.elapsed());
+    drop(lists);
+    again.pass().await;
+    drill.heals().await;
+}

@@ -1,5 +1,6 @@
 //! Messages to receivers on loopback.
 
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use lab::drill::Drill;
@@ -20,10 +21,10 @@ struct Receiver {
 
 impl Receiver {
     async fn start(lab: &Lab, codes: &[u16]) -> Self {
-        let (taken, codes) = (Arc::new(Mutex::new(Vec::new())), Arc::new(Mutex::new(codes.to_vec().into_iter())));
+        let (taken, codes) = (Arc::new(Mutex::new(Vec::new())), Arc::new(Mutex::new(VecDeque::from(codes.to_vec()))));
         let kept = taken.clone();
         let server = Https::serve(&lab.plane, move |request| {
-            let code = codes.lock().unwrap().next().unwrap_or(200);
+            let code = codes.lock().unwrap().pop_front().unwrap_or(200);
             if code == 200 && request.uri().path().ends_with(SECRET) {
                 kept.lock().unwrap().push(serde_json::from_slice(request.body()).unwrap());
             }
