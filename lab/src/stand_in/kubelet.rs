@@ -8,10 +8,13 @@ use crate::{Api, ApiError, Json, Lab, object};
 
 /// All tests share this node. Pods of a test without a kubelet get scheduled, and stay Pending.
 pub const NODE: &str = "lab";
-/// On a pod: `pending` (its volumes are mounted, but it never starts), `unready` or `succeeded`.
+/// On a pod: `creating` (it waits for its volumes), `pending` (they are mounted, but it has no image), `unready`,
+/// `crashing`, `worked` (only its first container has ended), `succeeded` or `evicted`.
 pub const POD_STATE: &str = "lab.test/state";
 /// On a claim: its file system does not grow while this annotation is there.
 pub const RESIZE_FAILS: &str = "lab.test/resize-fails";
+/// On a claim: its file system grows only as a pod starts.
+pub const GROWS_AT_START: &str = "lab.test/grows-at-start";
 
 pub async fn start(lab: &Lab) -> StandIn {
     add_node(&lab.api, object("v1", "Node", "", NODE)).await;
@@ -64,7 +67,8 @@ async fn sync(api: &Api, pod: &Value) -> Result<(), ApiError> {
         let Some(claim) = api.try_get(&claim).await? else {
             return Ok(());
         };
-        let failing = claim["metadata"]["annotations"][RESIZE_FAILS].is_string();
+        let has = |annotation| claim["metadata"]["annotations"][annotation].is_string();
+        let failing = has(RESIZE_FAILS) || (has(GROWS_AT_START) && pod["status"]["phase"] == "Running");
         if awaits_kubelet(&claim) && mounts_for_writing(pod, volume, &claim) && !failing {
             let grown = json!({
                 "capacity": claim["spec"]["resources"]["requests"],
@@ -91,10 +95,16 @@ fn mounts_for_writing(pod: &Value, volume: &Value, claim: &Value) -> bool {
 async fn report(api: &Api, pod: &Value) -> Result<(), ApiError> {
     let now = super::now();
     let running = json!({"running": {"startedAt": now}});
-    let (phase, ready, state) = match pod["metadata"]["annotations"][POD_STATE].text() {
-        "pending" => ("Pending", "False", json!({"waiting": {"reason": "ImagePullBackOff"}})),
-        "succeeded" => ("Succeeded", "False", json!({"terminated": {"exitCode": 0, "reason": "Completed"}})),
-        "unready" => ("Running", "False", running),
+    let waiting = |reason| json!({"waiting": {"reason": reason}});
+    let ended = |code| json!({"terminated": {"exitCode": code, "finishedAt": now}});
+    let wanted = pod["metadata"]["annotations"][POD_STATE].text();
+    let (phase, ready, state) = match wanted {
+        "creating" => ("Pending", "False", waiting("ContainerCreating")),
+        "pending" => ("Pending", "False", waiting("ImagePullBackOff")),
+        "crashing" => ("Running", "False", waiting("CrashLoopBackOff")),
+        "succeeded" => ("Succeeded", "False", ended(0)),
+        "evicted" => ("Failed", "False", ended(137)),
+        "unready" | "worked" => ("Running", "False", running),
         _ => ("Running", "True", running),
     };
     if pod["status"]["phase"] == phase && pod.condition("Ready")["status"] == ready {
@@ -105,12 +115,16 @@ async fn report(api: &Api, pod: &Value) -> Result<(), ApiError> {
     let container_status = |container: &Value| {
         json!({
             "name": container["name"], "image": container["image"], "imageID": "",
-            "ready": ready == "True", "restartCount": 0, "state": state,
+            "ready": ready == "True", "restartCount": u8::from(wanted == "crashing"), "state": state,
         })
     };
-    let containers: Vec<Value> = pod["spec"]["containers"].items().iter().map(container_status).collect();
+    let mut containers: Vec<Value> = pod["spec"]["containers"].items().iter().map(container_status).collect();
+    if wanted == "worked" {
+        containers[0]["state"] = ended(0);
+    }
+    let reason = (wanted == "evicted").then_some("Evicted");
     // No pod address: nothing listens, and nothing should be led to dial one.
-    let status = json!({"phase": phase, "conditions": conditions, "containerStatuses": containers});
+    let status = json!({"phase": phase, "reason": reason, "conditions": conditions, "containerStatuses": containers});
     api.try_patch_status(pod, status).await.map(drop)
 }
 
