@@ -9,7 +9,7 @@ let:
   jobs:
     list: [Job.batch]
     name: active.map(a, a.name)
-    where: it.ownedBy(self)
+    where: it.ownedBy(self) || active.exists(a, has(a.uid) && a.uid == it.metadata.?uid.orValue(''))
   open: jobs.filter(j, !j.isFinished() && !j.isDeleting() && !j.spec.?suspend.orValue(false))
   templates: "[open[0].spec.template.spec, self.spec.jobTemplate.spec.template.spec]"
   # What differs between the Job's template and the CronJob's; a container's fields count by their own names.

@@ -3,10 +3,8 @@ kind: Rule
 name: leader-lock-dead-holder
 summary: A leader-for-life lock belongs to a dead pod, so no other pod can lead.
 subject: [ConfigMap]
-# Such a lock holds nothing. A pod may own other ConfigMaps, as a Spark driver does.
-suspect: >
-  self.metadata.?ownerReferences.hasValue() && self.owner('Pod') != '' && size(self.metadata.ownerReferences) == 1 &&
-  size(self.?data.orValue({})) + size(self.?binaryData.orValue({})) == 0 && !self.isDeleting()
+# Only metadata, so that the daemon's watch carries no ConfigMap's data.
+suspect: self.owner('Pod') != '' && size(self.metadata.ownerReferences) == 1 && !self.isDeleting()
 let:
   # A pod that is stopped by its node can end as Succeeded.
   holder:
@@ -17,7 +15,8 @@ let:
       (it.status.phase == 'Failed' || it.condition('DisruptionTarget').status == 'True')
   evicted: holder.all(p, p.status.?reason.orValue('') == 'Evicted' || p.condition('DisruptionTarget').status == 'True')
   hasOwnClaims: holder.exists(p, p.?spec.volumes.orValue([]).exists(v, has(v.ephemeral)))
-stuck: size(holder) > 0
+# Such a lock holds nothing. A pod may own other ConfigMaps, as a Spark driver does.
+stuck: size(self.?data.orValue({})) + size(self.?binaryData.orValue({})) == 0 && size(holder) > 0
 for: 2m
 since: holder[0].condition('Ready').lastTransitionTime
 waits:

@@ -18,95 +18,107 @@ let:
   new: pods.filter(p, p.ownedBy(newest))
   old: pods.filter(p, p.ownedBy(sets) && !p.ownedBy(newest))
   oldSets: sets.filter(s, old.exists(p, p.ownedBy(s)))
-  waiting: new.filter(p, p.neverStarted())
-  claims: {list: [PersistentVolumeClaim], name: "old.flatMap(p, p.claims())"}
-  nodes: {list: [Node], name: "old.map(p, p.spec.?nodeName.orValue(''))", optional: true}
-  # Each waiting pod with each old pod that has a place; `node` is empty where the files hold none.
-  pairs: >
-    waiting.flatMap(w, old.filter(o, o.spec.?nodeName.orValue('') != '' || !o.neverStarted()).map(o, {
-      'new': w, 'old': o, 'node': nodes.filter(n, n.metadata.name == o.spec.?nodeName.orValue('')),
-      'refusal': w.startFailure() == 'Unschedulable' ? w.condition('PodScheduled').message : '',
-      'shared': w.claims().filter(name, name in o.claims())
-    }))
+
+  # A pod that has a sandbox, or has got as far as its image, has its volumes.
+  waiting:
+    list: [Pod]
+    labels: labels
+    where: >
+      it.neverStarted() && (it.startFailure() == 'Unschedulable'
+        ? it.condition('PodScheduled').message.matches('free ports|anti-affinity|ReadWriteOncePod')
+        : it.startFailure() == '' && size(it.claims()) > 0 && it.condition('PodReadyToStartContainers').status != 'True')
+  blocked: waiting.filter(p, p.ownedBy(newest))
+  # One new pod speaks for all and ten old ones are enough, so that a large rollout costs little.
+  next: blocked[0]
+  objection: "next.startFailure() == 'Unschedulable' ? next.condition('PodScheduled').message : ''"
+  placed: "old.filter(o, o.spec.?nodeName.orValue('') != '' || !o.neverStarted()).sortBy(o, o.isReady() ? 1 : 0)"
+  few: "size(blocked) == 0 ? [] : size(placed) > 10 ? placed.slice(0, 10) : placed"
   # The old pod's node must be one that the new pod could have.
-  rivals: >
-    pairs.filter(p, p.refusal != '' && p.node.all(n,
-      !n.?spec.unschedulable.orValue(false) && p.new.spec.?nodeSelector.orValue({}).picks(n) &&
-      p.new.spec.?containers.orValue([]).all(c, ['cpu', 'memory'].all(r, !n.?status.allocatable[?r].hasValue() ||
-        quantity(c.?resources.requests[?r].orValue(0)) <= quantity(n.status.allocatable[r])))))
+  unfit:
+    list: [Node]
+    name: few.map(o, o.spec.?nodeName.orValue(''))
+    optional: true
+    where: >
+      it.?spec.unschedulable.orValue(false) || !next.spec.?nodeSelector.orValue({}).picks(it) ||
+      next.spec.?containers.orValue([]).exists(c, ['cpu', 'memory'].exists(r, it.?status.allocatable[?r].hasValue() &&
+        quantity(c.?resources.requests[?r].orValue(0)) > quantity(it.status.allocatable[r])))
+  rivals: few.filter(o, objection != '' && !unfit.exists(n, n.metadata.name == o.spec.?nodeName.orValue('')))
   ports: >
-    rivals.filter(p, p.refusal.contains('free ports') &&
-      p.new.spec.containers.flatMap(c, c.?ports.orValue([])).exists(a, a.?hostPort.orValue(0) > 0 &&
-        p.old.spec.containers.flatMap(c, c.?ports.orValue([])).exists(b,
+    rivals.filter(o, objection.contains('free ports') &&
+      next.spec.containers.flatMap(c, c.?ports.orValue([])).exists(a, a.?hostPort.orValue(0) > 0 &&
+        o.spec.containers.flatMap(c, c.?ports.orValue([])).exists(b,
           b.?hostPort.orValue(0) == a.hostPort && a.?protocol.orValue('TCP') == b.?protocol.orValue('TCP'))))
   slots: >
-    rivals.filter(p, p.refusal.contains('anti-affinity') && [[p.new, p.old], [p.old, p.new]].exists(two,
+    rivals.filter(o, objection.contains('anti-affinity') && [[next, o], [o, next]].exists(two,
       two[0].spec.?affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution.orValue([]).exists(term,
         has(term.labelSelector) && term.labelSelector.picks(two[1]))))
-  # A pod that has a sandbox, or has got as far as its image, has its volumes.
+  exclusive:
+    list: [PersistentVolumeClaim]
+    name: next.claims().filter(name, few.exists(o, name in o.claims()))
+    where: it.?status.accessModes.orValue(it.spec.?accessModes.orValue([])).all(mode, mode.startsWith('ReadWriteOnce'))
   volumes: >
-    pairs.filter(p, size(p.shared) > 0 && (p.refusal.contains('ReadWriteOncePod') ||
-      !(p.new.spec.?nodeName.orValue('') in ['', p.old.spec.?nodeName.orValue('')]) && p.new.startFailure() == '' &&
-      p.new.condition('PodReadyToStartContainers').status != 'True' &&
-      claims.exists(c, c.metadata.name in p.shared &&
-        c.?status.accessModes.orValue(c.spec.?accessModes.orValue([])).all(mode, mode.startsWith('ReadWriteOnce')))))
-  conflicts: >
-    ports.map(p, {'new': p.new, 'old': p.old, 'what': 'host port'}) +
-    slots.map(p, {'new': p.new, 'old': p.old, 'what': 'anti-affinity slot'}) +
-    volumes.map(p, {'new': p.new, 'old': p.old, 'what': 'volume'})
-  holders: "old.filter(o, conflicts.exists(c, c.old == o)).sortBy(o, o.isReady() ? 1 : 0)"
-  # Whether the new pod asks for no more than the old one gives back.
-  sameSize: >
-    oldSets.all(s, self.spec.?template.spec.containers.orValue([]).all(c,
-      s.spec.?template.spec.containers.orValue([]).exists(o, o.name == c.name && ['requests', 'limits'].all(side,
-        c.?resources[?side].orValue({}).all(r, quantity(c.resources[side][r]) <= quantity(o.?resources[?side][?r].orValue(0)))))))
+    few.filter(o,
+      (objection.contains('ReadWriteOncePod') || !(next.spec.?nodeName.orValue('') in ['', o.spec.?nodeName.orValue('')])) &&
+      exclusive.exists(c, c.metadata.name in o.claims()))
+  holders: few.filter(o, o in ports + slots + volumes)
+  held: "holders[0] in volumes ? 'volume' : holders[0] in ports ? 'host port' : 'anti-affinity slot'"
 
   # "exceeded quota: NAME, requested: a=1,b=2, used: a=1,b=2, limited: a=1,b=2"
   refusal: "self.condition('ReplicaFailure').message.between('exceeded quota: ', '')[?0].orValue('').split(', ')"
   quota: {list: [ResourceQuota], name: "refusal[0]", optional: true}
-  told: "size(refusal) == 4 ? refusal.slice(1, 4).map(part, part.substring(part.indexOf(' ') + 1).split(',').map(a, a.split('='))) : [[], [], []]"
-  # The message is never brought up to date, so the quota's own figures come first.
+  told: "size(refusal) == 4 ? refusal.slice(1, 4).map(part, part.between(' ', '')[0].split(',').map(a, a.split('='))) : [[], [], []]"
+  # The message is never brought up to date, so the quota's own figures come first. A millionth is for rounding.
   shortages: >
-    told[0].map(asked, {
-      'resource': asked[0], 'asked': quantity(asked[1]),
-      'used': quantity(quota[?0].status.used[?asked[0]].orValue(told[1].filter(a, a[0] == asked[0])[0][1])),
-      'limit': quantity(quota[?0].spec.hard[?asked[0]].orValue(told[2].filter(a, a[0] == asked[0])[0][1]))
-    }).filter(s, s.used + s.asked > s.limit)
-  overQuota: >
-    refusal[0] != '' && size(new) < newest.spec.?replicas.orValue(1) && (size(shortages) > 0 || size(refusal) != 4) &&
-    shortages.all(s, s.used <= s.limit && (sameSize || s.resource in ['pods', 'count/pods']) ||
-      old.all(o, o.spec.?containers.orValue([]).exists(c, s.used + s.asked - s.limit <= quantity(
+    told[0].map(asked, {'resource': asked[0], 'lack': quantity(asked[1]) - 0.000001 +
+      double(quantity(quota[?0].status.used[?asked[0]].orValue(told[1].filter(a, a[0] == asked[0])[0][1]))) -
+      double(quantity(quota[?0].spec.hard[?asked[0]].orValue(told[2].filter(a, a[0] == asked[0])[0][1])))
+    }).filter(s, s.lack > 0.0)
+  # CEL cannot sum; an old pod gives back at least what its first four containers have.
+  oldPodMakesRoom: >
+    shortages.all(s, s.resource in ['pods', 'count/pods'] ? s.lack <= 1.0 : old.all(o,
+      [o.spec.?containers.orValue([]).map(c, double(quantity(
         c.?resources[?s.resource.startsWith('limits.') ? 'limits' : 'requests']
-          [?s.resource.matches('^(limits|requests)[.]') ? s.resource.substring(s.resource.indexOf('.') + 1) : s.resource].orValue(0)))))
+          [?s.resource.matches('^(limits|requests)[.]') ? s.resource.between('.', '')[0] : s.resource].orValue(0)
+      ))) + [0.0, 0.0, 0.0, 0.0]].all(shares, s.lack <= shares[0] + shares[1] + shares[2] + shares[3])))
+  overQuota: >
+    refusal[0] != '' && size(new) < newest.spec.?replicas.orValue(1) && (size(shortages) > 0 || size(refusal) != 4) && oldPodMakesRoom
 
-  # The scheduler names only its first objection, and a port comes before all that a pod asks of a node.
-  wouldStart: >
-    ports.all(p, sameSize && p.new.claims().all(name, name in p.shared) &&
-      p.new.spec.?affinity.nodeAffinity.orValue({}) == p.old.spec.?affinity.nodeAffinity.orValue({})) &&
-    (size(volumes) == 0 || size(holders) == 1) && (!overQuota || size(quota) > 0)
+  # The scheduler names only its first objection, and a port comes before all else that a pod asks of a node.
+  portIsAll: >
+    ports.all(o, next.claims().all(name, name in o.claims()) &&
+      next.spec.?affinity.nodeAffinity.orValue({}) == o.spec.?affinity.nodeAffinity.orValue({}) &&
+      ['initContainers', 'containers'].all(part, next.spec[?part].orValue([]).all(c, c.?resources.requests.orValue({}).all(r,
+        o.spec[?part].orValue([]).exists(was, was.name == c.name &&
+          quantity(c.resources.requests[r]) <= quantity(was.?resources.requests[?r].orValue(0)))))))
+  # A quota with scopes may not count the old pod at all.
+  quotaIsAll: >
+    quota.exists(q, !has(q.spec.scopes) && !has(q.spec.scopeSelector) ||
+      oldSets.all(s, s.spec.?template.spec.priorityClassName.orValue('') == self.spec.?template.spec.priorityClassName.orValue('')))
+  wouldStart: portIsAll && size(volumes) <= 1 && (!overQuota || quotaIsAll)
   atStrength: size((new + old).filter(p, p.isReady())) >= replicas
   # Scaling down goes past the guards on an eviction.
+  doomed: {list: [PersistentVolumeClaim], name: "old.flatMap(p, p.claims())", where: it.isDeleting()}
   mayScaleDown: >
-    !claims.exists(c, c.isDeleting()) && old.all(p, p.annotation('karpenter.sh/do-not-disrupt') in ['', 'false'] &&
+    size(doomed) == 0 && old.all(p, p.annotation('karpenter.sh/do-not-disrupt') in ['', 'false'] &&
       p.annotation('cluster-autoscaler.kubernetes.io/safe-to-evict') != 'false')
   outage: "replicas == 1 ? 'The application is down until the new pod is ready, and stays down if that fails.' : 'The application is one pod short until a new one is ready.'"
 stuck: >
   self.status.?observedGeneration.orValue(self.metadata.?generation.orValue(0)) >= self.metadata.?generation.orValue(0) &&
-  (refusal[0] != '' || pods.exists(p, p.neverStarted())) &&
-  size(sets) > 1 && size(old) > 0 && !(old + new).exists(p, p.isDeleting()) && (overQuota || size(conflicts) > 0) &&
-  new.all(p, p.isReady() || conflicts.exists(c, c.new == p))
+  (refusal[0] != '' || size(waiting) > 0) &&
+  size(sets) > 1 && size(old) > 0 && !(old + new).exists(p, p.isDeleting()) &&
+  (size(holders) > 0 || overQuota) && size(new.filter(p, !p.isReady())) == (size(holders) > 0 ? size(blocked) : 0)
 for: 5m
-since: "overQuota ? self.condition('ReplicaFailure').lastTransitionTime : waiting[0].metadata.?creationTimestamp.orValue('')"
+since: "overQuota ? self.condition('ReplicaFailure').lastTransitionTime : next.metadata.?creationTimestamp.orValue('')"
 progress: "[newest.metadata.name] + (new + old).map(p, p.metadata.name)"
 waits:
-  - {each: conflicts, who: self, for: it.new, because: it takes no old pod away until a new one is ready, follow: false}
-  - {each: conflicts, who: it.new, for: it.old, because: "it needs that pod's ${it.what}", follow: false}
+  - {when: size(holders) > 0, who: self, for: next, because: it takes no old pod away until a new one is ready, follow: false}
+  - {when: size(holders) > 0, who: next, for: holders, because: "it needs that pod's ${held}", follow: false}
   - {when: overQuota, who: self, for: newest, because: it takes no old pod away until a new one is ready, follow: false}
   - {when: overQuota, who: newest, for: old, because: "it needs that pod's share of quota ${refusal[0]}", follow: false}
   - {who: "overQuota ? old : holders", for: self, because: only the rollout removes it}
 fix:
   - when: size(holders) > 0 && wouldStart && (atStrength || !holders[0].isReady())
-    say: evict ${holders[0]}, so that the new pod gets its ${conflicts[0].what}
+    say: evict ${holders[0]}, so that the new pod gets its ${held}
     warn: ${outage}
     evict: holders[0]
     within: 5m
@@ -136,12 +148,12 @@ tests:
       - apiVersion: apps/v1
         kind: Deployment
         metadata: {name: web, namespace: apps}
-        spec: {replicas: 1, template: &small {spec: {containers: [{name: web, resources: {requests: {cpu: 500m}}}]}}}
+        spec: {replicas: 1}
         status: {replicas: 2, updatedReplicas: 1, readyReplicas: 1}
       - apiVersion: apps/v1
         kind: ReplicaSet
         metadata: {name: web-9, namespace: apps, annotations: {deployment.kubernetes.io/revision: "9"}, ownerReferences: &web [{apiVersion: apps/v1, kind: Deployment, name: web}]}
-        spec: {replicas: 1, template: *small}
+        spec: {replicas: 1}
       - apiVersion: apps/v1
         kind: ReplicaSet
         metadata: {name: web-10, namespace: apps, annotations: {deployment.kubernetes.io/revision: "10"}, ownerReferences: *web}
@@ -153,7 +165,7 @@ tests:
         status: &ready {phase: Running, conditions: [{type: Ready, status: "True"}]}
       - apiVersion: v1
         kind: Pod
-        metadata: {name: new, namespace: apps, labels: {app: web}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-10}]}
+        metadata: {name: new, namespace: apps, labels: {app: web}, ownerReferences: &newSet [{apiVersion: apps/v1, kind: ReplicaSet, name: web-10}]}
         spec: {containers: *port}
         status:
           phase: Pending
@@ -179,12 +191,16 @@ tests:
     expect: clear
   - name: a larger pod may not fit, so it is only reported
     like: a host port
-    objects: [&larger {kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{name: web, resources: {requests: {cpu: "2"}}}]}}}}]
+    objects: [{kind: Pod, metadata: {name: new}, spec: {containers: [{name: web, ports: [{hostPort: 80}], resources: {requests: {cpu: "2"}}}]}}]
     expect: stuck
     plan: []
   - {name: the old pod's node is cordoned, like: a host port, objects: [{kind: Node, metadata: {name: a}, spec: {unschedulable: true}}], expect: clear}
   - {name: the new pod wants another node, like: a host port, objects: [{kind: Pod, metadata: {name: new}, spec: {nodeSelector: {pool: b}}}], expect: clear}
   - {name: the old pod is leaving, like: a host port, objects: [{kind: Pod, metadata: {name: old, deletionTimestamp: "2026-01-01T00:00:00Z"}}], expect: clear}
+  - name: another new pod has started and is not ready
+    like: a host port
+    objects: [{apiVersion: v1, kind: Pod, metadata: {name: newer, namespace: apps, ownerReferences: *newSet}, status: {phase: Running}}]
+    expect: clear
   - {name: the rollout is paused, like: a host port, objects: [{kind: Deployment, metadata: {name: web}, spec: {paused: true}}], expect: clear}
   - name: a pod that asks to stay is not scaled away
     like: a host port
@@ -224,6 +240,22 @@ tests:
       - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: apps}, spec: {accessModes: [ReadWriteOnce]}}
     expect: stuck
     plan: *evictFirst
+  - name: a volume for one pod only
+    like: a volume on another node
+    objects:
+      - kind: Pod
+        metadata: {name: new}
+        spec: {nodeName: null}
+        status:
+          containerStatuses: null
+          conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode}]
+    expect: stuck
+    plan: *evictFirst
+  - name: two old pods share the volume, so one eviction would not free it
+    like: a volume on another node
+    objects: [{apiVersion: v1, kind: Pod, metadata: {name: older, namespace: apps, ownerReferences: *oldSet}, spec: {nodeName: a, volumes: *data}, status: *ready}]
+    expect: stuck
+    plan: []
   - {name: both are on one node, like: a volume on another node, objects: [{kind: Pod, metadata: {name: new}, spec: {nodeName: a}}], expect: clear}
   - name: the volume can be shared
     like: a volume on another node
@@ -261,6 +293,13 @@ tests:
     objects: [{kind: ResourceQuota, metadata: {name: team}, spec: {hard: {pods: "2"}}}]
     expect: clear
   - {name: without the quota at hand it is only reported, like: a pod quota, without: [resourcequota/team], expect: stuck, plan: []}
+  - name: the quota counts only the new pod's priority class
+    like: a pod quota
+    objects:
+      - {kind: Deployment, metadata: {name: web}, spec: {template: {spec: {priorityClassName: high}}}}
+      - {kind: ResourceQuota, metadata: {name: team}, spec: {scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [high]}]}}}
+    expect: stuck
+    plan: []
   - name: the quota is full even without the old pod
     like: a pod quota
     objects: [{kind: ResourceQuota, metadata: {name: team}, status: {used: {pods: "2"}}}]
@@ -268,17 +307,16 @@ tests:
   - name: a larger pod fits into the quota in place of the old one
     like: a pod quota
     objects:
-      - *larger
       - kind: Deployment
         metadata: {name: web}
         status:
-          conditions: [{type: ReplicaFailure, status: "True", message: "exceeded quota: team, requested: requests.cpu=2, used: requests.cpu=500m, limited: requests.cpu=2"}]
-      - {kind: Pod, metadata: {name: old}, spec: {containers: [{name: web, resources: {requests: {cpu: 500m}}}]}}
+          conditions: [{type: ReplicaFailure, status: "True", message: "exceeded quota: team, requested: requests.cpu=2, used: requests.cpu=300m, limited: requests.cpu=2"}]
+      - {kind: Pod, metadata: {name: old}, spec: {containers: [{name: web, resources: {requests: {cpu: 200m}}}, {name: log, resources: {requests: {cpu: 100m}}}]}}
     expect: stuck
     plan: [*scaleDown]
   - name: it is too large for that
     like: a larger pod fits into the quota in place of the old one
-    objects: [{kind: ResourceQuota, metadata: {name: team}, status: {used: {requests.cpu: "1"}}}]
+    objects: [{kind: ResourceQuota, metadata: {name: team}, status: {used: {requests.cpu: 301m}}}]
     expect: clear
   - {name: pods that cannot be read, like: a host port, unreadable: [Pod], expect: unconfirmed}
   - {name: the new pod has taken over, like: a host port, without: [pod/old], objects: [{kind: Pod, metadata: {name: new}, status: *ready}], expect: healed}

@@ -39,8 +39,8 @@ let:
         ['nodeSelector', 'affinity'].exists(f, template[?f].orValue({}) != p.spec[?f].orValue({})) ||
         ['tolerations', 'imagePullSecrets', 'volumes'].exists(f,
           template[?f].orValue([]).exists(entry, !(entry in p.spec[?f].orValue([])))) ||
-        ['initContainers', 'containers'].exists(list_, template[?list_].orValue([]).exists(c,
-          !p.spec[?list_].orValue([]).exists(old,
+        ['initContainers', 'containers'].exists(part, template[?part].orValue([]).exists(c,
+          !p.spec[?part].orValue([]).exists(old,
             ['image', 'command', 'args', 'env', 'envFrom'].all(f, !(f in c) || f in old && c[f] == old[f]) &&
             c.?resources.requests.orValue({}).all(r, c.resources.requests[r] == old.?resources.requests[?r].orValue(''))))))))
 stuck: >

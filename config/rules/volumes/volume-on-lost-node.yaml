@@ -9,12 +9,14 @@ suspect: >
   size(self.claims()) + size(self.spec.?volumeClaimTemplates.orValue([])) > 0 && !self.isDeleting()
 let:
   # A pod that has a sandbox, or has got as far as its image, has its volumes.
-  pods:
+  waiting:
     list: [Pod]
     labels: self.spec.?selector.matchLabels.orValue({})
     where: >
       (it.ownedBy(self) || self.selects(it)) && it.neverStarted() && !it.isDeleting() &&
       it.startFailure() in ['', 'Unschedulable'] && it.condition('PodReadyToStartContainers').status != 'True'
+  # The oldest twenty, so that a large rollout costs little.
+  pods: "size(waiting) > 20 ? waiting.sortBy(p, p.metadata.?creationTimestamp.orValue('')).slice(0, 20) : waiting"
   claims: {list: [PersistentVolumeClaim], name: "pods.flatMap(p, p.claims())", where: "it.spec.?volumeName.orValue('') != ''"}
   uses: >
     pods.flatMap(p, claims.filter(c, c.metadata.name in p.claims()).map(c,
