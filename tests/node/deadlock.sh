@@ -1,13 +1,8 @@
 #!/usr/bin/env bash
 # The resize deadlock on a real ext4 volume, with a stand-in for CloudNativePG. `heal` sources this.
 
-# What must not change, then the size of the file system in blocks of 4 KiB.
-INVENTORY='stat -c "%n %u:%g %a" /data; find /data/pg -exec stat -c "%n %F %u:%g %a %s %Y" {} + | sort
-find /data/pg -type f -exec sha256sum {} + | sort; stat -f -c "blocks %b" /data'
-
-FILES='mkdir -p /data/pg/base && cd /data/pg && echo 17 >PG_VERSION && echo key >server.key && ln -s base link
-dd if=/dev/urandom of=base/1 bs=1k count=512 2>/dev/null && chown -Rh 26:26 . && chmod 700 . base && chmod 600 PG_VERSION base/1
-chown 0:26 server.key && chmod 640 server.key'
+# What must not change on a volume, seen from its root.
+INVENTORY='stat -c "%n %u:%g %a" .; find pg -exec stat -c "%n %F %u:%g %a %Y" {} + | sort; find pg -type f -exec sha256sum {} + | sort'
 
 install_kinds() {
   kubectl apply -f - <<YAML
@@ -31,38 +26,10 @@ YAML
   wait_until 60 "the controllers run" kubectl get serviceaccount default
 }
 
-# NAMESPACE NAME SECURITY_CONTEXT SCRIPT. No fsGroup, so that only unwedge could have changed a file.
-run_pod() {
-  kubectl create -n "$1" -f - <<YAML
-apiVersion: v1
-kind: Pod
-metadata: {name: $2}
-spec:
-  restartPolicy: Never
-  automountServiceAccountToken: false
-  volumes: [{name: data, persistentVolumeClaim: {claimName: pg-1}}]
-  containers:
-    - name: main
-      image: lab.local/pause:1
-      securityContext: $3
-      volumeMounts: [{name: data, mountPath: /data}]
-      command:
-        - /bin/sh
-        - -ec
-        - |
-          ${4//$'\n'/; }
-YAML
-}
-
-# NAMESPACE POD
-output_of() {
-  kubectl wait -n "$1" "pod/$2" --for=jsonpath='{.status.phase}'=Succeeded --timeout=300s >&2
-  kubectl logs -n "$1" "$2"
-}
-
 # NAMESPACE DEVICE
-fill_volume() {
+bind_volume() {
   kubectl create namespace "$1"
+  kubectl label namespace "$1" pod-security.kubernetes.io/enforce=restricted
   wait_until 60 "the namespace takes pods" kubectl get -n "$1" serviceaccount default
   local uid
   uid=$(kubectl create -n "$1" -o jsonpath='{.metadata.uid}' -f - <<<"
@@ -86,14 +53,11 @@ metadata:
   ownerReferences: [{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, name: pg, uid: $uid, controller: true}]
 spec: {storageClassName: disk, accessModes: [ReadWriteOnce], volumeName: $1, resources: {requests: {storage: 128Mi}}}
 YAML
-  run_pod "$1" fill '{runAsUser: 0}' "$FILES; $INVENTORY"
 }
 
 # NAMESPACE. Does external-resizer's part of a resize, and leaves the kubelet's.
 wedge() {
-  output_of "$1" fill >"$LAB/$1.before"
-  kubectl delete -n "$1" pod fill
-  kubectl label namespace "$1" pod-security.kubernetes.io/enforce=restricted
+  kubectl wait -n "$1" pvc/pg-1 --for=jsonpath='{.status.phase}'=Bound --timeout=120s
   kubectl patch -n "$1" pvc pg-1 -p '{"spec": {"resources": {"requests": {"storage": "512Mi"}}}}'
   kubectl patch pv "$1" -p '{"spec": {"capacity": {"storage": "512Mi"}}}'
   kubectl patch -n "$1" pvc pg-1 --subresource status --type merge -p '{"status": {"conditions": [
@@ -110,6 +74,21 @@ resize_has_ended() {
 play_operator() {
   wait_until 300 "the claim has grown" resize_has_ended "$1"
   kubectl patch -n "$1" cluster pg --type merge -p '{"status": {"resizingPVC": []}}'
-  run_pod "$1" pg-1 '{runAsUser: 26, runAsGroup: 26, runAsNonRoot: true, allowPrivilegeEscalation: false,
-        capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}' "$INVENTORY"
+  # No fsGroup, so that only unwedge could have changed a file. It prints the inventory, then the number of blocks.
+  kubectl create -n "$1" -f - <<YAML
+apiVersion: v1
+kind: Pod
+metadata: {name: pg-1}
+spec:
+  restartPolicy: Never
+  automountServiceAccountToken: false
+  securityContext: {runAsUser: 26, runAsGroup: 26, runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+  volumes: [{name: data, persistentVolumeClaim: {claimName: pg-1}}]
+  containers:
+    - name: main
+      image: lab.local/pause:1
+      securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+      volumeMounts: [{name: data, mountPath: /data}]
+      command: [/bin/sh, -ec, 'cd /data; $INVENTORY; stat -f -c %b .']
+YAML
 }
