@@ -27,7 +27,9 @@ impl Test {
         for path in &self.paths {
             let found = read_rules(path)?;
             if found.is_empty() {
-                return Err(format!("{} holds no rule; a rule's file ends in .yaml", path.display()).into());
+                return Err(
+                    format!("{} holds no rule; in a folder, only *.yaml and *.yml are read", path.display()).into()
+                );
             }
             drafts.extend(found);
         }

@@ -207,6 +207,9 @@ fn identify(name: &str, api_version: &str) -> Result<(Kind, String), String> {
         Some(known) if known.name != name && !kind.group.contains('.') => {
             Err(format!("write the kind as {}", known.name))
         }
+        _ if !name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-') => {
+            Err("its `kind` is not a kind's name".into())
+        }
         Some(known) if api_version.is_empty() => Ok(with_version(known)),
         None if api_version.is_empty() => Err("this object has no `apiVersion`".into()),
         _ => Ok((kind, api_version.into())),

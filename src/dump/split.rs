@@ -38,6 +38,10 @@ pub fn text(dump: &mut Dump, name: &str, start: &[u8], stream: &mut dyn Read, pa
 fn next(window: &mut Window, intake: &mut Intake) {
     let ahead = window.ahead(GLANCE);
     let ahead = &ahead[..ahead.len().min(GLANCE)];
+    if let Some(last) = memchr::memrchr(b'\n', &ahead[..ahead.len() - ahead.trim_ascii_start().len()]) {
+        // Blank lines.
+        return window.pass(last + 1);
+    }
     let line = ahead.split(|byte| *byte == b'\n').next().unwrap_or(ahead);
     if line.starts_with(paste::BYTE_ORDER_MARK) {
         return window.pass(paste::BYTE_ORDER_MARK.len());

@@ -94,16 +94,25 @@ struct Meter {
     failed: Cell<bool>,
 }
 
+impl Meter {
+    fn excess(&self) -> String {
+        let limit = self.limit >> 20;
+        format!("the archive unpacks to more than {limit} MiB, the limit for its size; unpack it, and name the folder")
+    }
+
+    fn stop(&self) {
+        self.used.set(self.limit + 1);
+        self.failed.set(true);
+    }
+}
+
 struct Metered<'a, R>(R, &'a Meter);
 
 impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Self(stream, meter) = self;
         let outcome = match stream.read(buffer) {
-            Ok(_) if meter.used.get() > meter.limit => Err(io::Error::other(format!(
-                "the archive unpacks to more than {} MiB, the limit for its size; unpack it, and name the folder",
-                meter.limit >> 20
-            ))),
+            Ok(_) if meter.used.get() > meter.limit => Err(io::Error::other(meter.excess())),
             Err(error) if error.kind() != io::ErrorKind::Other => Err(io::Error::other(broken(error))),
             outcome => outcome,
         };
@@ -153,10 +162,16 @@ impl Unpacker<'_> {
         }
     }
 
-    fn member(&mut self, archive: &str, name: &str, stream: &mut dyn Read, layer: usize) {
-        if !is_hidden(Path::new(name)) && !is_log(Path::new(name)) {
-            self.read(&format!("{archive}/{}", name.trim_start_matches("./")), stream, None, layer + 1);
+    fn member(&mut self, archive: &str, name: &str, size: u64, stream: &mut dyn Read, layer: usize) {
+        if is_hidden(Path::new(name)) || is_log(Path::new(name)) {
+            return;
         }
+        let name = format!("{archive}/{}", name.trim_start_matches("./"));
+        if size > self.meter.limit {
+            self.meter.stop();
+            return self.dump.refuse(&name, self.meter.excess());
+        }
+        self.read(&name, stream, None, layer + 1);
     }
 
     fn tar(&mut self, name: &str, stream: &mut dyn Read, layer: usize) -> io::Result<()> {
@@ -168,7 +183,7 @@ impl Unpacker<'_> {
             let mut entry = entry.map_err(explain)?;
             if entry.header().entry_type().is_file() {
                 let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-                self.member(name, &path, &mut entry, layer);
+                self.member(name, &path, entry.size(), &mut entry, layer);
             }
             if self.meter.failed.get() {
                 return Ok(());
@@ -186,7 +201,9 @@ impl Unpacker<'_> {
         for index in 0..archive.len() {
             let path = archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().replace('\\', "/");
             match archive.by_index(index) {
-                Ok(entry) if entry.is_file() => self.member(name, &path, &mut Metered(entry, self.meter), layer),
+                Ok(entry) if entry.is_file() => {
+                    self.member(name, &path, entry.size(), &mut Metered(entry, self.meter), layer)
+                }
                 Ok(_) => {}
                 Err(error) => {
                     self.dump.refuse(&format!("{name}/{path}"), format!("{error}; unpack it, and name the folder"))

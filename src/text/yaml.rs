@@ -9,21 +9,31 @@ pub fn documents<T: DeserializeOwned>(file: &str, text: &str) -> Result<Vec<T>, 
     // Without strict booleans, the mode `off` would be read as `false`.
     // To YAML, `!self.isDeleting() && x` is a tag, an anchor and `x`; it must not pass for `x`.
     let options = serde_saphyr::options! { strict_booleans: true, reject_unsupported_tags: true, with_snippet: false };
-    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| match error.location() {
-        Some(place) => {
-            let line = text.lines().nth((place.line() as usize).saturating_sub(1)).unwrap_or_default();
-            let cause = cause(&error);
-            format!("{file}:{}: {cause}{}", place.line(), hint(&cause, line))
-        }
-        None => format!("{file}: {}", cause(&error)),
-    })
+    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| describe(file, text, &error))
+}
+
+fn describe(file: &str, text: &str, error: &serde_saphyr::Error) -> String {
+    // The parser takes it for a letter, and stumbles somewhere else.
+    let is_pasted = |line: &str| line.trim_start_matches(' ').starts_with('\u{a0}') || line.contains(":\u{a0}");
+    if let Some(index) = text.lines().position(is_pasted) {
+        return format!(
+            "{file}:{}: this line has a no-break space, as web pages use them; type a plain one",
+            index + 1
+        );
+    }
+    let cause = cause(error);
+    let Some(number) = error.location().map(|place| place.line() as usize) else { return format!("{file}: {cause}") };
+    format!("{file}:{number}: {cause}{}", hint(&cause, text.lines().nth(number.saturating_sub(1)).unwrap_or_default()))
 }
 
 /// The way out of the slips that the parser names only in its own terms.
 fn hint(cause: &str, line: &str) -> &'static str {
-    let indentation = || line.chars().take_while(|letter| letter.is_whitespace());
-    if indentation().any(|letter| letter != ' ') {
-        "; indent with plain spaces, not with tabs or no-break spaces"
+    if line.trim_start_matches(' ').starts_with('\t') {
+        "; indent with spaces, not with tabs"
+    } else if line.starts_with("```") {
+        "; remove the Markdown fences"
+    } else if cause.contains("unit value") {
+        "; give the key a value, or remove it"
     } else if cause.contains(" tag") || line.contains(": !") {
         "; put an expression that starts with \"!\" in quotes"
     } else if cause.contains("mapping values are not allowed") && line.matches(": ").count() > 1 {

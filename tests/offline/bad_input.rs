@@ -40,6 +40,8 @@ fn a_wrong_config_names_its_line_and_the_cause() {
         ("rules: {mine: {params: {a: 1}}}", &["config.yaml:2:", "unknown parameter \"a\""]),
         ("deletableKinds: [Namespace]", &["config.yaml:2:", "forbidden", "never deleted"]),
         ("ruleFiles: []", &["config.yaml:2:", "duplicate", "ruleFiles"]),
+        ("limits:\n\u{a0} concurrent: 1", &["config.yaml:3:", "no-break space"]),
+        ("```", &["config.yaml:2:", "Markdown"]),
         ("\tlisten: :80", &["config.yaml:2:", "tab"]),
     ] {
         stops(&format!("{USES_RULE}{wrong}\n"), RULE, words);
@@ -51,6 +53,7 @@ fn a_wrong_config_names_its_line_and_the_cause() {
 fn a_wrong_rule_names_its_line_and_the_cause() {
     for (right, wrong, words) in [
         ("stuck:", "stuk:", &["mine.yaml:7:", "unknown field `stuk`", "stuck"][..]),
+        ("summary: A claim is lost.", "summary:", &["mine.yaml:4:", "give the key a value"]),
         ("for: 2m", "for: 2", &["mine.yaml:8:", "\"for\"", "not a duration"]),
         ("stuck: true", "stuck: size(self", &["mine.yaml:7:", "\"stuck\"", "bad CEL at column"]),
         ("stuck: true", "stuck: size(pods) == 0", &["mine.yaml:7:", "\"stuck\"", "unknown name \"pods\""]),

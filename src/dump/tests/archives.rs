@@ -65,11 +65,19 @@ fn an_archive_that_is_cut_anywhere_says_so() {
 
 #[test]
 fn unpacking_stops_at_the_limit() {
-    let archive = gzip(tar(&[("p.yaml", pod_yaml("p")), ("x.log", " ".repeat(300_000)), ("q.yaml", pod_yaml("q"))]));
-    let mut dump = Dump::default();
-    unpack::within(100_000, &mut dump, "x", &mut archive.as_slice(), None);
-    assert!(matches!(&dump.unread[..], [only] if only.contains("unpacks to more than")), "{:?}", dump.unread);
-    assert_eq!(names(&dump), ["a/pod/p"]);
+    let files = |large| [("p.yaml", pod_yaml("p")), (large, "\n".repeat(300_000)), ("q.yaml", pod_yaml("q"))];
+    // A member that states its size is refused before its first line; a log is found out as it is passed.
+    for (archive, place) in [
+        (gzip(tar(&files("a.log"))), "x: "),
+        (gzip(tar(&files("a.yaml"))), "x/a.yaml: "),
+        (zip(&files("a.yaml")), "x/a.yaml: "),
+    ] {
+        let mut dump = Dump::default();
+        unpack::within(100_000, &mut dump, "x", &mut archive.as_slice(), None);
+        let expected = format!("{place}the archive unpacks to more than");
+        assert!(matches!(&dump.unread[..], [only] if only.starts_with(&expected)), "{:?}", dump.unread);
+        assert_eq!(names(&dump), ["a/pod/p"]);
+    }
 }
 
 #[test]

@@ -66,6 +66,7 @@ fn a_mangled_object_never_passes_for_a_whole_one() {
         (p.replace("  phase", "\tphase"), 7, "bad YAML"),
         (p.replace("  name: p\n", ""), 1, "no metadata.name"),
         (p.replace("kind: Pod\n", ""), 1, "no `kind`"),
+        (p.replace("Pod", "Widget."), 1, "not a kind's name"),
         (p.replace("Pod", "pod"), 1, "write the kind as Pod"),
         (p.replace("apiVersion: v1\n", "").replace("Pod", "Widget"), 1, "no `apiVersion`"),
         (yaml_list(&[p.clone(), "5".into()]), 10, "no object"),
