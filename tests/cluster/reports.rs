@@ -25,10 +25,8 @@ async fn scan_explains_a_deadlock_and_only_reads() {
     assert!(!text.stdout.contains('\x1b'), "colour is for terminals: {text}");
     text.says("STUCK").says(RULE).says(&format!("{namespace}/pvc/pg-1")).says("waits for").says("deadlock");
 
-    let report = scan_finds(&scene, &["scan", "-A", "-o", "json"]).await.json();
-    // Other tests have their own stuck claims in this cluster.
-    let ours: Vec<_> = report["findings"].items().iter().filter(|it| it["object"]["namespace"] == namespace).collect();
-    let [finding] = ours[..] else { panic!("{report:#}") };
+    let report = scan_finds(&scene, &["scan", "-n", namespace, "-o", "json"]).await.json();
+    let [finding] = report["findings"].items() else { panic!("{report:#}") };
     assert_eq!((finding["rule"].text(), finding["state"].text()), (RULE, "stuck"));
     let claim = json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "namespace": namespace, "name": "pg-1"});
     assert_eq!(finding["object"].clone().with(json!({"uid": null})), claim);
