@@ -25,7 +25,7 @@ pub struct Evidence<'a> {
     scope: Scope,
     resolved: HashMap<&'a str, Result<Json, Refusal>>,
     /// What lookups of many kinds had to leave out.
-    passed_over: Vec<Refusal>,
+    pub passed_over: Vec<Refusal>,
 }
 
 impl<'a> Evidence<'a> {

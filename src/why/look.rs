@@ -86,7 +86,8 @@ impl Inquiry<'_> {
         for rule in self.rules_about(object, false) {
             let mut evidence = Evidence::new(rule, object.clone(), Reader::new(&self.source), self.now);
             let unread = look.add_edges(&mut evidence).await;
-            look.is_blind |= !unread.is_empty() || evidence.gaps().any(|cause| cause.code == Code::Forbidden);
+            look.is_blind |=
+                !unread.is_empty() || evidence.passed_over.iter().any(|cause| cause.code == Code::Forbidden);
         }
         if let Some(finding) = look.findings.first().filter(|_| !look.waits_itself(&reference)) {
             let (who, repair) = (Node::Object(reference), Node::Thing("a repair".into()));

@@ -16,7 +16,7 @@ use jiff::Timestamp;
 use crate::config::Settings;
 use crate::diagnose::{Finding, Node, Query, Reader, Source, Wait};
 use crate::object::{Kind, Object, ObjectRef};
-use crate::rule::Role;
+use crate::rule::{Role, kinds};
 use graph::{Graph, Id, Link, START};
 use look::Look;
 use memo::Memo;
@@ -92,7 +92,8 @@ impl<'a> Inquiry<'a> {
         let id = graph.id(&Node::Object(object.reference()), START);
         let mut explanation = self.follow(graph, object.reference(), (id, object.clone())).await;
         explanation.pause = self.pause_marker(object).map(str::to_owned);
-        explanation.is_blind &= !look::vouches(object);
+        // Few may read every kind that a custom resource could own.
+        explanation.is_blind &= !(kinds::is_custom(&object.kind()) && look::vouches(object));
         explanation
     }
 

@@ -17,8 +17,11 @@ async fn replica_set_that_the_stalled_collector_left_ends_at_the_crd() {
     unwedge.cli(&question).await.exits(0);
 
     // The collector looks for new kinds every 30 s, and stops working as it tries to list them.
-    eventually_within(seconds(180), "the collector has met the broken kind", async || {
-        lab.plane.log("kube-controller-manager").contains("error resolving resource").then_some(())
+    eventually_within(seconds(180), "the collector gives up on its sync", async || {
+        lab.plane
+            .log("kube-controller-manager")
+            .contains("timed out waiting for dependency graph builder sync")
+            .then_some(())
     })
     .await;
     lab.api.delete(&deployment).await;

@@ -1,9 +1,11 @@
 //! `why` on states that the real controllers produce, and `fix` and `scan` where they follow it.
 
+use std::path::PathBuf;
+
 use lab::stage::resize::{self, Deadlock};
 use lab::stage::workload;
 use lab::stand_in::kubelet;
-use lab::{Json, Lab, Outcome, Unwedge, Value, crds, eventually, json, object};
+use lab::{Account, Json, Lab, Outcome, Unwedge, Value, crds, eventually, json, object};
 
 struct Scene {
     lab: Lab,
@@ -29,10 +31,17 @@ impl Scene {
         self.run(&["why", object]).await.exits(0).says("not waiting for anything");
     }
 
+    /// A user whose requests are in the audit log, and its kubeconfig.
+    async fn reader(&self) -> (Account, PathBuf) {
+        let reader = self.lab.account(&self.namespace, "reader").await;
+        let kubeconfig = self.lab.plane.kubeconfig_for(&self.lab.plane.url(), &reader.token);
+        (reader, kubeconfig)
+    }
+
     /// A workload whose pods nobody schedules, with `spec` merged into theirs. Waits until it has them all.
     async fn workload(&self, kind: &str, name: &str, replicas: u32, spec: Value) -> Value {
         let workload = self.lab.api.apply(self.manifest(kind, name, replicas, spec)).await;
-        let expected = if kind == "StatefulSet" { 1 } else { replicas };
+        let expected = if kind == "StatefulSet" { replicas.min(1) } else { replicas };
         self.lab.api.wait_for(&workload, "has its pods", |it| it["status"]["replicas"] == expected).await
     }
 
@@ -89,6 +98,12 @@ async fn healthy_objects_wait_for_nothing() {
         scene.is_not_waiting(object).await;
     }
     scene.run(&["why", "deploy/nothing"]).await.fails_with(&["there is no", "deployment/nothing"]);
+
+    let (reader, kubeconfig) = scene.reader().await;
+    reader.grant_everything().await;
+    let answer = scene.unwedge.cli_as(&kubeconfig, &["scan", "-n", namespace, "-o", "json"]).await.exits(0).json();
+    assert_eq!(answer["unexplained"], json!([]));
+    assert!(reader.audit.matching(|it| it.resource == "pods").is_empty());
 }
 
 #[tokio::test]
@@ -98,9 +113,8 @@ async fn many_pods_that_lack_a_secret_cost_few_requests_and_no_secret_is_fetched
     api.apply(object("v1", "Secret", namespace, "there").with(json!({"stringData": {"a": "hunter2"}}))).await;
     let volumes = ["there", "gone"].map(|name| json!({"name": name, "secret": {"secretName": name}}));
     scene.workload("Deployment", "web", 20, json!({"volumes": volumes})).await;
-    let reader = scene.lab.account(namespace, "reader").await;
+    let (reader, kubeconfig) = scene.reader().await;
     reader.grant_everything().await;
-    let kubeconfig = scene.lab.plane.kubeconfig_for(&scene.lab.plane.url(), &reader.token);
 
     let answer = scene.unwedge.cli_as(&kubeconfig, &["why", "deploy/web", "-n", namespace]).await;
 
@@ -116,20 +130,33 @@ async fn what_is_forbidden_is_said_and_not_taken_for_missing() {
     let scene = Scene::new().await;
     let namespace = &scene.namespace;
     scene.workload("StatefulSet", "db", 1, json!({"volumes": [{"name": "a", "configMap": {"name": "gone"}}]})).await;
-    let reader = scene.lab.account(namespace, "reader").await;
+    let (reader, kubeconfig) = scene.reader().await;
     let rights = json!([{"apiGroups": ["", "apps"], "resources": ["pods", "statefulsets"], "verbs": ["get", "list"]}]);
     reader.grant(namespace, rights).await;
     lab::until("it may read", async || {
         reader.may(&json!({"resource": "pods", "verb": "list", "namespace": namespace})).await
     })
     .await;
-    let kubeconfig = scene.lab.plane.kubeconfig_for(&scene.lab.plane.url(), &reader.token);
 
     let answer =
         scene.unwedge.cli_as(&kubeconfig, &["why", "sts/db", "-n", namespace, "-o", "json"]).await.exits(1).json();
 
     assert_eq!(roots(&answer), ["Pod/db-0"]);
     assert!(answer["unknown"].to_string().contains("configmaps"), "{answer:#}");
+
+    // A healthy object stays so although its owner or its children cannot be read, unless it has no status.
+    let (api, shop) = (&scene.lab.api, scene.custom("main").await);
+    api.patch(&scene.workload("StatefulSet", "idle", 0, json!({})).await, owned_by(&shop)).await;
+    let why = async |object: &str| scene.unwedge.cli_as(&kubeconfig, &["why", object, "-n", namespace]).await;
+    why("sts/idle").await.exits(0);
+    reader.grant(namespace, json!([{"apiGroups": ["*"], "resources": ["shops"], "verbs": ["get"]}])).await;
+    eventually("it may read the shop", async || {
+        why(&typed(&shop)).await.stdout.contains("may be waiting").then_some(())
+    })
+    .await;
+    why(&typed(&shop)).await.exits(2).says("forbidden to list");
+    api.patch_status(&shop, json!({"conditions": [{"type": "Ready", "status": "True"}]})).await;
+    why(&typed(&shop)).await.exits(0);
 }
 
 #[tokio::test]

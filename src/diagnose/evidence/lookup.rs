@@ -7,9 +7,10 @@ use futures::{StreamExt, stream};
 use super::{Evidence, as_string, explain};
 use crate::diagnose::{Query, Reach};
 use crate::object::{Json, Kind, Object};
-use crate::plan::Refusal;
+use crate::plan::{Code, Refusal};
 use crate::rule::cel::Expression;
 use crate::rule::{Lookup, kinds};
+use crate::text;
 
 const KINDS_AT_ONCE: usize = 8;
 /// Of one kind, in a rule that only explains. A finding needs all of its evidence.
@@ -44,19 +45,25 @@ impl Evidence<'_> {
             let list = self.reader.sift(query, sample).await;
             let cut =
                 || Refusal::unknown(format!("of the {} that match, only {most} were examined", query.kind.plural()));
-            (list, (matches > most).then(cut))
+            (&query.kind, list, (matches > most).then(cut))
         });
         let mut lists = reads.buffered(if is_wide { KINDS_AT_ONCE } else { 1 });
-        let (mut found, mut passed_over) = (Vec::new(), Vec::new());
-        while let Some((list, cut)) = lists.next().await {
+        let (mut found, mut passed_over, mut forbidden) = (Vec::new(), Vec::new(), Vec::new());
+        while let Some((kind, list, cut)) = lists.next().await {
             passed_over.extend(cut);
             match list {
                 Ok(objects) => found.extend(objects),
+                Err(cause) if is_wide && cause.code == Code::Forbidden => forbidden.push(kind.typed()),
                 Err(cause) if is_wide => passed_over.push(cause),
                 Err(cause) => return Err(cause),
             }
         }
         drop(lists);
+        if !forbidden.is_empty() {
+            let kinds = text::shorten(&forbidden.join(", "), 300);
+            let cause = format!("it is forbidden to list {}: {kinds}", text::count(forbidden.len(), "kind"));
+            passed_over.push(Refusal::new(Code::Forbidden, cause));
+        }
         self.passed_over.extend(passed_over);
         found.iter().for_each(|object| self.reader.remember(object));
         Ok(found.iter().map(|object| object.json().clone()).collect())
