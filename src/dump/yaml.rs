@@ -51,10 +51,11 @@ pub fn starts_in_block_style(line: &[u8]) -> bool {
 
 /// As `kubectl get -o kyaml` writes it. `ahead` is `line` and what follows.
 pub fn starts_in_flow_style(line: &[u8], ahead: &[u8]) -> bool {
-    let opening = ahead.iter().take_while(|byte| byte.is_ascii_whitespace() || b"[{".contains(byte)).count();
-    matches!(line, [b'{' | b'[', ..])
-        && matches!(field_of(&ahead[opening..]), Some((b"apiVersion" | b"kind" | b"metadata", _)))
-        && ahead[opening] != b'"'
+    let is_opening = |byte: &&u8| byte.is_ascii_whitespace() || b"[{".contains(byte);
+    matches!(line, [b'{' | b'[', ..]) && {
+        let first_key = &ahead[ahead.iter().take_while(is_opening).count()..];
+        !first_key.starts_with(b"\"") && field_of(first_key).is_some()
+    }
 }
 
 pub fn flow_document(window: &mut Window, intake: &mut Intake) {

@@ -40,7 +40,7 @@ fn yaml_in_each_shape() {
     let list = yaml_list(&[p.clone(), q.clone()]);
     let flow = |name: &str| {
         format!(
-            "---\n{{\n  apiVersion: \"v1\",\n  kind: \"Pod\",\n  metadata: {{name: \"{name}\", namespace: \"a\"}},\n  status: {{phase: \"Running\",}},\n}}\n"
+            "---\n{{\n  aggregationRule: null,\n  apiVersion: \"v1\",\n  kind: \"Pod\",\n  metadata: {{name: \"{name}\", namespace: \"a\"}},\n  status: {{phase: \"Running\",}},\n}}\n"
         )
     };
     for text in [
