@@ -4,7 +4,7 @@ use lab::stage::resize::Deadlock;
 use lab::stage::widget::{self, Action, Scene};
 use lab::stage::workload::is_ready;
 use lab::stand_in::kubelet;
-use lab::{Json, Lab, Plane, PlaneOptions, Value, eventually, json, quick_rules, until};
+use lab::{Json, Lab, Value, eventually, json, quick_rules, until};
 
 use crate::pods::run_during;
 use crate::release::Release;
@@ -27,8 +27,8 @@ async fn heals(release: &Release, suffix: &str) -> Value {
     incident
 }
 
-async fn incidents_outlast_the_release_on(plane: std::sync::Arc<Plane>) -> String {
-    let lab = Lab::on(plane, crate::UNWEDGE).await;
+async fn incidents_outlast_the_release_on(version: Option<&str>) -> String {
+    let (lab, _turn) = crate::own_lab(version, false).await;
     let _kubelet = kubelet::start(&lab).await;
     let release = Release::install_alone(&lab, quick()).await;
     let audit = lab.plane.audit(&format!("system:serviceaccount:{}:unwedge", release.namespace));
@@ -52,13 +52,13 @@ async fn incidents_outlast_the_release_on(plane: std::sync::Arc<Plane>) -> Strin
 
 #[tokio::test]
 async fn the_defaults_heal_and_incidents_outlast_an_upgrade_and_a_reinstall() {
-    let notes = incidents_outlast_the_release_on(Plane::start(PlaneOptions::default()).await).await;
+    let notes = incidents_outlast_the_release_on(None).await;
     assert!(notes.contains("unwedge.io/mode=fix"), "{notes}");
 }
 
 #[tokio::test]
 async fn so_they_do_on_kubernetes_1_22_where_the_notes_warn_that_there_is_no_policy() {
-    let notes = incidents_outlast_the_release_on(Plane::of_version("1.22.4").await).await;
+    let notes = incidents_outlast_the_release_on(Some("1.22.4")).await;
     assert!(notes.contains("as good as cluster-admin"), "{notes}");
 }
 
@@ -101,7 +101,7 @@ async fn a_broken_config_stops_neither_the_daemon_nor_a_drain() {
 #[tokio::test]
 async fn an_uninstall_in_mid_fix_leaves_no_helper_no_hold_and_no_rights() {
     // The cleanup searches the whole cluster, and would take other tests' helpers.
-    let lab = Lab::on(Plane::start(PlaneOptions::default()).await, crate::UNWEDGE).await;
+    let (lab, _turn) = crate::own_lab(None, false).await;
     let _kubelet = kubelet::start(&lab).await;
     let (mounted, held) = (lab.namespace("mounted", "fix").await, widget::consenting_namespace(&lab, "held").await);
     let never_grows = json!({"metadata": {"annotations": {kubelet::RESIZE_FAILS: ""}}});

@@ -14,12 +14,21 @@ mod values;
 
 use std::process::Command;
 
-use lab::{Lab, Outcome};
+use lab::{Lab, Outcome, Plane, PlaneOptions};
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 const UNWEDGE: &str = env!("CARGO_BIN_EXE_unwedge");
 
 async fn lab() -> Lab {
     Lab::shared(UNWEDGE).await
+}
+
+/// A cluster of one's own. They take turns, so that starting them does not starve the tests that wait.
+async fn own_lab(version: Option<&str>, api_only: bool) -> (Lab, SemaphorePermit<'static>) {
+    static ROOM: Semaphore = Semaphore::const_new(1);
+    let turn = ROOM.acquire().await.unwrap();
+    let options = PlaneOptions { version: version.map(str::to_owned), api_only, ..PlaneOptions::default() };
+    (Lab::on(Plane::start(options).await, UNWEDGE).await, turn)
 }
 
 /// A path in the repository.

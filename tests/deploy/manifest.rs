@@ -1,13 +1,8 @@
 //! deploy/install.yaml and its kustomization, applied by kubectl as the docs say.
 
-use lab::{Lab, Plane, PlaneOptions, json, until};
+use lab::{Lab, json, until};
 
 use crate::generated::NEWER_SERVERS;
-
-async fn empty_cluster(version: Option<&str>) -> Lab {
-    let options = PlaneOptions { version: version.map(str::to_owned), api_only: true, ..PlaneOptions::default() };
-    Lab::on(Plane::start(options).await, crate::UNWEDGE).await
-}
 
 async fn applies_and_can_scan(lab: &Lab, source: [&str; 2]) {
     let applied = lab.kubectl(&["apply", source[0], source[1]]).await.exits(0);
@@ -23,12 +18,14 @@ async fn applies_and_can_scan(lab: &Lab, source: [&str; 2]) {
 
 #[tokio::test]
 async fn the_kustomization_installs_without_a_warning() {
-    applies_and_can_scan(&empty_cluster(Some("1.34.3")).await, ["-k", &crate::path("deploy")]).await;
+    let (lab, _turn) = crate::own_lab(Some("1.34.3"), true).await;
+    applies_and_can_scan(&lab, ["-k", &crate::path("deploy")]).await;
 }
 
 #[tokio::test]
 async fn on_kubernetes_1_22_the_part_above_the_line_installs() {
-    let (lab, manifest) = (empty_cluster(Some("1.22.4")).await, crate::read("deploy/install.yaml"));
+    let (lab, _turn) = crate::own_lab(Some("1.22.4"), true).await;
+    let manifest = crate::read("deploy/install.yaml");
     let file = lab.file("install.yaml", manifest.split_once(NEWER_SERVERS).unwrap().0);
     applies_and_can_scan(&lab, ["-f", file.to_str().unwrap()]).await;
 }
