@@ -30,6 +30,7 @@ rules:
   - {"apiGroups":["cert-manager.io"],"resources":["certificaterequests","issuers"],"verbs":["get","list"]}
   - {"apiGroups":["databases.spotahome.com"],"resources":["redisfailovers"],"verbs":["get","list"]}
   - {"apiGroups":["discovery.k8s.io"],"resources":["endpointslices"],"verbs":["list"]}
+  - {"apiGroups":["gateway.networking.k8s.io"],"resources":["gateways"],"verbs":["get","list"]}
   - {"apiGroups":["goharbor.io"],"resources":["harborclusters","harbors"],"verbs":["get","list","watch"]}
   - {"apiGroups":["goharbor.io"],"resources":["chartmuseums","cores","exporters","jobservices","notaryservers","notarysigners","portals","registries","registrycontrollers","trivies"],"verbs":["get","list"]}
   - {"apiGroups":["helm.toolkit.fluxcd.io"],"resources":["helmreleases"],"verbs":["get","list","watch"]}
@@ -37,8 +38,10 @@ rules:
   - {"apiGroups":["minio.min.io"],"resources":["tenants"],"verbs":["get","list"]}
   - {"apiGroups":["networking.k8s.io"],"resources":["ingresses","networkpolicies"],"verbs":["get","list"]}
   - {"apiGroups":["operators.coreos.com"],"resources":["subscriptions"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["operators.coreos.com"],"resources":["catalogsources"],"verbs":["get","list"]}
   - {"apiGroups":["policy"],"resources":["poddisruptionbudgets"],"verbs":["get","list","watch"]}
   - {"apiGroups":["postgresql.cnpg.io"],"resources":["backups","clusters"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["postgresql.cnpg.io"],"resources":["scheduledbackups"],"verbs":["get","list"]}
   - {"apiGroups":["pxc.percona.com"],"resources":["perconaxtradbclusters"],"verbs":["get","list","watch"]}
   - {"apiGroups":["storage.k8s.io"],"resources":["volumeattachments"],"verbs":["list"]}
 ---

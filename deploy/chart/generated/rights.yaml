@@ -136,6 +136,12 @@ rules:
       - get
       deployments.apps:
       - get
+      gateways.gateway.networking.k8s.io:
+      - get
+      - list
+      ingresses.networking.k8s.io:
+      - get
+      - list
       jobs.batch:
       - get
       orders.acme.cert-manager.io:
@@ -170,6 +176,9 @@ rules:
       - list
       replicasets.apps:
       - get
+      scheduledbackups.postgresql.cnpg.io:
+      - get
+      - list
       statefulsets.apps:
       - get
     enabled: true
@@ -641,6 +650,9 @@ rules:
     grant: {}
   olm-unpack-dead:
     default:
+      catalogsources.operators.coreos.com:
+      - get
+      - list
       configmaps:
       - get
       - list
