@@ -2,6 +2,7 @@
 
 mod conversion_ca;
 mod outage;
+mod stalled_collector;
 
 use lab::{Lab, Plane, PlaneOptions};
 use tokio::sync::{Mutex, MutexGuard};

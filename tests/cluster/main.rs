@@ -7,6 +7,7 @@ mod consent;
 mod daemon;
 mod faults;
 mod lab_itself;
+mod new_rule;
 mod operating;
 mod own_rules;
 mod proxy_itself;
