@@ -30,7 +30,13 @@ async fn roll_until_unschedulable(scene: &Scene, deployment: &Value, patch: Valu
     scene.pod_of(deployment, is_unschedulable).await;
 }
 
+fn set_of(pod: &Value) -> Value {
+    object("apps/v1", "ReplicaSet", pod.namespace(), pod["metadata"]["ownerReferences"][0]["name"].text())
+}
+
 async fn heals_by_evicting(scene: &Scene, deployment: &Value, old: &Value) {
+    // The evicted pod's replacement races the new pod for the place. Here it loses.
+    scene.api.patch(&set_of(old), to_template(json!({"spec": {"schedulerName": "nobody"}}))).await;
     let daemon = scene.run_once_stuck(async || scene.remains(old).await).await;
     scene.approve(deployment).await;
     scene.reaches(deployment, "Healed").await;
@@ -121,19 +127,17 @@ async fn quota_is_freed_by_scaling_the_old_set_down_unless_that_is_too_little() 
     scene.approve(&deployment).await;
     scene.reaches(&deployment, "Healed").await;
     let new = scene.pod_of(&deployment, is_in("next")).await;
-    let changes =
-        [&old, &new].map(|pod| format!("patch replicasets {}", pod["metadata"]["ownerReferences"][0]["name"].text()));
-    scene.ends_with(daemon, &changes.each_ref().map(String::as_str)).await;
+    scene.api.wait_for(&set_of(&old), "stays at zero", |it| it["spec"]["replicas"] == 0).await;
+    let [hold, touch] = [&old, &new].map(|pod| format!("patch replicasets {}", set_of(pod).name()));
+    scene.ends_with(daemon, &[&hold, &touch, &hold]).await;
 }
 
 #[tokio::test]
-async fn several_replicas_roll_one_at_a_time_and_the_strategy_is_put_back() {
+async fn several_replicas_under_a_quota_are_only_reported() {
     let scene = Scene::of(RULE).await;
     let (deployment, old) = over_quota(&scene, &scene.namespace, 2, 2).await;
-    let _daemon = scene.run_once_stuck(async || scene.remains(&old).await).await;
+    let daemon = scene.run_once_stuck(async || scene.remains(&old).await).await;
 
-    scene.approve(&deployment).await;
-    scene.reaches(&deployment, "Healed").await;
-    let rolled_out = scene.api.wait_for(&deployment, "is rolled out", is_rolled_out).await;
-    assert_eq!(rolled_out["spec"]["strategy"], deployment["spec"]["strategy"]);
+    assert!(scene.reports(&deployment).await.iter().any(|name| name == old.name()));
+    scene.ends_with(daemon, &[]).await;
 }

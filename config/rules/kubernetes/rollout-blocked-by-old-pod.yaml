@@ -122,21 +122,27 @@ fix:
     warn: ${outage}
     evict: holders[0]
     within: 5m
-  # Under a quota, the old ReplicaSet would refill the place of an evicted pod first.
-  - when: size(old) == 1 && wouldStart && mayScaleDown
-    say: scale the old ${oldSets} to 0, and make the new one try again
-    warn: ${outage} No disruption budget is asked, as in any rollout.
+  # The evicted pod's replacement can win the place back.
+  - when: size(holders) > 0 && size(old) == 1 && wouldStart && mayScaleDown
+    say: scale the old ${oldSets} to 0
+    warn: &unguarded ${outage} No disruption budget is asked, as in any rollout.
     patch: {each: oldSets, path: spec.replicas, set: "0"}
-    touch: newest # else its back-off runs for up to 16 minutes
     commit: &commit "Give ${self} the strategy Recreate with rollingUpdate: null, or rollingUpdate.maxUnavailable: 1."
     within: 5m
-  - when: size(old) > 1 && wouldStart && mayScaleDown && atStrength
+  - when: size(holders) > 0 && size(old) > 1 && wouldStart && mayScaleDown && atStrength
     say: let the rollout take one old pod away at a time, until it has finished
-    warn: ${outage} No disruption budget is asked, as in any rollout.
+    warn: *unguarded
     hold: {path: spec.strategy.rollingUpdate.maxUnavailable, set: "1"}
-    touch: newest
     commit: *commit
     within: 20m
+  # Under a quota the replacement always wins. The touch ends a back-off of up to 16 minutes, once there is room.
+  - when: size(holders) == 0 && size(old) == 1 && wouldStart && mayScaleDown
+    say: scale the old ${oldSets} to 0, and make the new one try again
+    warn: *unguarded
+    hold: {each: oldSets, path: spec.replicas, set: "0", until: podsGone}
+    touch: newest
+    commit: *commit
+    within: 5m
 healed: size(old) == 0 && size(new.filter(p, p.isReady())) >= replicas
 manual: Set the strategy to Recreate and clear rollingUpdate in the same change; the old pods then go first.
 advice: >
@@ -175,7 +181,7 @@ tests:
     waits: [deployment/web waits for pod/new, pod/new waits for pod/old, pod/old waits for deployment/web]
     plan: &evictFirst
       - &evict {safe: false, writes: [evict pod/old]}
-      - &scaleDown {safe: false, writes: ["patch replicaset/web-9: spec.replicas = 0", touch replicaset/web-10]}
+      - {safe: false, writes: ["patch replicaset/web-9: spec.replicas = 0"]}
   - name: someone else has the port
     like: a host port
     objects: [{kind: Pod, metadata: {name: old}, spec: {containers: [{name: web, ports: [{hostPort: 80, protocol: UDP}]}]}}]
@@ -213,7 +219,7 @@ tests:
       - {kind: Deployment, metadata: {name: web}, spec: {replicas: 2}, status: {replicas: 3, readyReplicas: 2}}
       - {apiVersion: v1, kind: Pod, metadata: {name: older, namespace: apps, ownerReferences: *oldSet}, spec: *placed, status: *ready}
     expect: stuck
-    plan: [*evict, {safe: false, writes: ["hold deployment/web: spec.strategy.rollingUpdate.maxUnavailable = 1", touch replicaset/web-10]}]
+    plan: [*evict, {safe: false, writes: ["hold deployment/web: spec.strategy.rollingUpdate.maxUnavailable = 1"]}]
   - name: an unready pod goes first, and no ready one with it
     like: several replicas go one at a time
     objects: [{kind: Pod, metadata: {name: older}, status: {conditions: []}}]
@@ -287,7 +293,12 @@ tests:
       - {apiVersion: v1, kind: ResourceQuota, metadata: {name: team, namespace: apps}, spec: {hard: {pods: "1"}}, status: {used: {pods: "1"}}}
     expect: stuck
     waits: [deployment/web waits for replicaset/web-10, replicaset/web-10 waits for pod/old, pod/old waits for deployment/web]
-    plan: [*scaleDown]
+    plan: [&scaleDown {safe: false, writes: ["hold replicaset/web-9: spec.replicas = 0", touch replicaset/web-10]}]
+  - name: several pods under a quota are only reported
+    like: a pod quota
+    objects: [{apiVersion: v1, kind: Pod, metadata: {name: older, namespace: apps, ownerReferences: *oldSet}, spec: *placed, status: *ready}]
+    expect: stuck
+    plan: []
   - name: the quota was raised, and the ReplicaSet backs off
     like: a pod quota
     objects: [{kind: ResourceQuota, metadata: {name: team}, spec: {hard: {pods: "2"}}}]
