@@ -44,6 +44,13 @@ fn a_broken_file_is_never_an_all_clear() {
 }
 
 #[test]
+fn a_misspelt_namespace_is_never_an_all_clear() {
+    let desk = Desk::new().with("good.yaml", HEALTHY);
+    desk.run(&["scan", "-f", ".", "-n", "a"]).exits(0);
+    desk.run(&["scan", "-f", ".", "-n", "b"]).fails_with(&["nothing in namespace \"b\""]);
+}
+
+#[test]
 fn input_without_objects_is_an_error_with_the_way_out() {
     let desk = Desk::new().with("describe.txt", "Name:          data\nNamespace:     a\n").with("empty.yaml", "");
     desk.run(&["scan", "-f", "describe.txt"]).fails_with(&["describe.txt:1", "kubectl get", "-o yaml"]);

@@ -55,7 +55,9 @@ impl Lab {
 
 impl Unwedge {
     pub async fn install_crd(&self) {
-        self.lab.ensure_crd(yaml(&self.cli(&["crd"]).await.exits(0).stdout)).await;
+        static CRD: tokio::sync::OnceCell<Value> = tokio::sync::OnceCell::const_new();
+        let crd = CRD.get_or_init(async || yaml(&self.cli(&["crd"]).await.exits(0).stdout)).await;
+        self.lab.ensure_crd(crd.clone()).await;
     }
 
     /// The objects that `unwedge rbac` prints.

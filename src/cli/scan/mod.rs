@@ -11,9 +11,10 @@ use serde_json::json;
 use super::progress::Progress;
 use super::{Context, Exit, Outcome, screen};
 use crate::config::Settings;
-use crate::diagnose::{Omission, Report, State, Survey};
+use crate::diagnose::{Omission, Query, Reach, Report, Source, State, Survey};
 use crate::dump::Dump;
 use crate::object::ObjectRef;
+use crate::plan::Refusal;
 use crate::why::Inquiry;
 
 #[derive(clap::Args)]
@@ -53,11 +54,24 @@ impl Scan {
         let dump = Dump::read(&self.files)?;
         drop(reading);
         let namespace = context.named_namespace().unwrap_or_default();
+        if !namespace.is_empty() && dump.unread.is_empty() && !holds_namespace(&dump, namespace).await {
+            return Err(format!("the files hold nothing in namespace {namespace:?}; name another with -n, or leave -n out").into());
+        }
         let now = self.now.or(dump.taken).unwrap_or_else(Timestamp::now);
         let survey = Survey { source: &dump, settings, namespace, cluster_scoped: namespace.is_empty(), now };
         let place = format!("{}, as of {now:.0}", crate::text::count(dump.files, "file"));
         finish(context, &survey, &place, &dump.unread, Progress::show(|| "Checking their objects".into())).await
     }
+}
+
+async fn holds_namespace(source: &dyn Source, namespace: &str) -> bool {
+    let mut found = matches!(source.get(&ObjectRef::core("Namespace", "", namespace)).await, Ok(Some(_)));
+    for (kind, _) in source.kinds().await.served.into_iter().filter(|(_, reach)| *reach == Reach::Namespaced) {
+        // The error only ends the read at the first object.
+        let mut first = |_| Err(Refusal::unknown(""));
+        found = found || source.read(&Query::all(kind, namespace), &mut first).await.is_err();
+    }
+    found
 }
 
 async fn finish(context: &Context, survey: &Survey<'_>, place: &str, unread: &[String], progress: Progress) -> Outcome {
