@@ -8,7 +8,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 IMAGE ?= unwedge:$(VERSION)
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 
-.PHONY: test demo lint generate static image test-node
+.PHONY: test demo bench lint generate static image test-node
 
 test:
 	cargo test --locked --no-fail-fast
@@ -16,6 +16,11 @@ test:
 demo:
 	cargo build --locked --bins --examples
 	@cargo run --locked --quiet --example demo
+
+# PARTS="peers scan" runs only those.
+bench:
+	cargo build --locked --release --package unwedge --bin unwedge
+	cargo run --locked --quiet --example bench -- $(PARTS)
 
 lint:
 	cargo fmt --all --check

@@ -37,7 +37,7 @@ impl Turn<'_> {
         let leaves_something =
             attempt.in_hand().any(|entry| entry.write.action().needs_release() && entry.state != Progress::Pending);
         if let Some(reason) = stopping.as_ref().filter(|_| leaves_something) {
-            attempt.halt(Stop::Interrupted(reason.clone()));
+            attempt.cut_short(reason);
         }
         if let Some(index) = attempt.release_due(Timestamp::now()) {
             return self.release(index).await.map(Some);

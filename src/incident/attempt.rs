@@ -163,6 +163,13 @@ impl Attempt {
         }
     }
 
+    /// For a failover or a shutdown. A step whose patches have all landed is verified, not tried again.
+    pub fn cut_short(&mut self, reason: &str) {
+        let has_patched = self.done().any(|entry| entry.write.action() == Action::Patch);
+        let is_complete = has_patched && !self.writes.iter().any(Entry::is_unfinished);
+        self.halt(if is_complete { Stop::Finished } else { Stop::Interrupted(reason.into()) });
+    }
+
     /// Releases come first after a start or a failover.
     pub fn take_over(&mut self, actor: &str) {
         if self.actor == actor {
@@ -172,7 +179,7 @@ impl Attempt {
         // Nobody watched in between.
         self.healed_since = None;
         if self.writes.iter().any(Entry::awaits_release) {
-            self.halt(Stop::Interrupted("the leader changed".into()));
+            self.cut_short("the leader changed");
         }
     }
 

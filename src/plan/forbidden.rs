@@ -76,7 +76,7 @@ pub fn write(write: &Write, deletable: &[Kind]) -> Option<String> {
         }
         Operation::Delete => deleting(&kind).or_else(|| {
             (!kind.is("Pod") && !kind.is("Job.batch") && !deletable.contains(&kind))
-                .then(|| format!("a {} is deleted only if the config's deletableKinds lists {kind}", kind.name))
+                .then(|| format!("this kind is deleted only if the config's deletableKinds lists {kind}"))
         }),
     }
 }

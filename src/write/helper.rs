@@ -21,7 +21,7 @@ pub const TOKEN: &str = "unwedge.io/token";
 pub const CLAIM_UID: &str = "unwedge.io/claim-uid";
 const CONTAINER: &str = "mount";
 /// On a lost node a pod stays Terminating, and we never force.
-const LONGEST_STOP: Duration = Duration::from_secs(15);
+const LONGEST_STOP: Duration = Duration::from_secs(30);
 
 fn pods() -> Resource {
     Resource::known("v1", "Pod", true)

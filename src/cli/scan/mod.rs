@@ -55,7 +55,10 @@ impl Scan {
         drop(reading);
         let namespace = context.named_namespace().unwrap_or_default();
         if !namespace.is_empty() && dump.unread.is_empty() && !holds_namespace(&dump, namespace).await {
-            return Err(format!("the files hold nothing in namespace {namespace:?}; name another with -n, or leave -n out").into());
+            return Err(format!(
+                "the files hold nothing in namespace {namespace:?}; name another with -n, or leave -n out"
+            )
+            .into());
         }
         let now = self.now.or(dump.taken).unwrap_or_else(Timestamp::now);
         let survey = Survey { source: &dump, settings, namespace, cluster_scoped: namespace.is_empty(), now };

@@ -84,7 +84,8 @@ fn write_never_lands_on_a_new_target_of_the_same_name() {
     // A helper's claim cannot be named by uid, and mounting the new one does it no harm.
     for_each([Action::Patch, Action::Evict, Action::Delete, Action::Hold], async |action| {
         // The server tries an eviction that conflicts for ten seconds before it answers.
-        let drill = drill(action, json!({"requestTimeout": "80s"})).await;
+        let timeout = if action == Action::Evict { "80s" } else { "15s" };
+        let drill = drill(action, json!({"requestTimeout": timeout})).await;
         drill.controller.sleep();
         let mut trap = drill.trap_first(Purpose::Fix);
         let _daemon = drill.spawn();
