@@ -62,7 +62,9 @@ async fn default_rules_wake_and_heal_when_their_operators_are_installed_later() 
     lab.ensure_crd(crds::small(harbor_status::DATABASE_API_VERSION, "postgresql", "postgresqls")).await;
     let namespace = lab.namespace("app", "fix").await;
     let deadlock = Deadlock::stage(&lab, &namespace).await;
-    let stale = StaleStatus::stage(&lab, &namespace, &namespace, Refresh::OnEvent).await;
+    // Apart, since the stand-in takes any new pod beside the operator for its restart.
+    let operators = lab.namespace("operators", "").await;
+    let stale = StaleStatus::stage(&lab, &namespace, &operators, Refresh::OnEvent).await;
 
     unwedge.reaches("pvc-resize-deadlock", &deadlock.claim, "Healed").await;
     unwedge.reaches("harbor-database-status-stale", &stale.harbor, "Healed").await;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use lab::{Lab, Process, announce, json};
+use lab::{Process, announce, json};
 
 use crate::fill::Fleet;
 use crate::{meter, row};
@@ -45,14 +45,10 @@ pub async fn measure(fleet: &Fleet) -> Round {
     kopf.env("KUBECONFIG", lab.plane.admin_kubeconfig());
     Round {
         pods: fleet.pods(),
-        unwedge: usage(fleet, "unwedge", daemon(lab).await, "leading").await,
+        unwedge: usage(fleet, "unwedge", fleet.install(json!({})).await.run().await, "leading").await,
         kopf: usage(fleet, "kopf", Process::spawn(&mut kopf), "suspect").await,
         informers: usage(fleet, "the informers", Process::spawn(&mut informers), "Caches are synced").await,
     }
-}
-
-async fn daemon(lab: &Lab) -> Process {
-    lab.install(json!({})).await.run().await
 }
 
 async fn usage(fleet: &Fleet, name: &str, process: Process, sign_of_life: &str) -> Usage {

@@ -43,7 +43,7 @@ pub async fn latency(fleet: &Fleet) {
     let claims = stage(fleet, "latency", 1).await;
     // With no kubelet each step fails; the limits are lifted so that none holds back the next.
     let limits = json!({"concurrent": 100, "stepsPerHour": 1000, "failuresInARow": 1000});
-    let unwedge = fleet.lab.install(json!({"limits": limits, "rules": {RULE: {"for": "20s", "within": "2s"}}})).await;
+    let unwedge = fleet.install(json!({"limits": limits, "rules": {RULE: {"for": "20s", "within": "2s"}}})).await;
     let mut daemon = unwedge.run().await;
     meter::settles(&daemon).await;
 
@@ -86,7 +86,7 @@ struct Storm {
 }
 
 async fn storm_of(fleet: &Fleet, claims: &[Value]) -> Storm {
-    let unwedge = fleet.lab.install(json!({"rules": {RULE: {"for": "20s"}}})).await;
+    let unwedge = fleet.install(json!({"rules": {RULE: {"for": "20s"}}})).await;
     let mut daemon = unwedge.run().await;
     meter::settles(&daemon).await;
     let before = unwedge.audit().requests().len();

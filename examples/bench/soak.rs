@@ -25,7 +25,7 @@ async fn sample(daemon: &Process) -> [f64; 4] {
 }
 
 pub async fn churn_then_quiet(fleet: &Fleet) {
-    let (unwedge, proxy) = (fleet.lab.install(json!({})).await, Proxy::start(&fleet.lab.plane).await);
+    let (unwedge, proxy) = (fleet.install(json!({})).await, Proxy::start(&fleet.lab.plane).await);
     let mut daemon = unwedge.spawn_via(proxy.url(), &[]);
     daemon.ready().await;
     announce("twenty minutes of churn");

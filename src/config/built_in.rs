@@ -1,7 +1,5 @@
 //! The rules in the binary. Most of their text is tests and ordinary waits, which most commands need not parse.
 
-use std::path::Path;
-
 use crate::rule::Draft;
 
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
@@ -22,7 +20,7 @@ pub fn drafts(breadth: Breadth, is_named: impl Fn(&str) -> bool) -> Result<Vec<D
     let mut drafts = Vec::new();
     for (file, text) in FILES {
         let untested = text.split("\ntests:").next().filter(|_| breadth != Breadth::Everything).unwrap_or(text);
-        let name = Path::new(file).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
+        let name = text.lines().find_map(|line| line.strip_prefix("name: ")).unwrap_or_default();
         if breadth != Breadth::Findings
             || untested.contains("\nstuck:")
             || untested.contains("\nfix:")
@@ -49,9 +47,10 @@ mod tests {
                 .collect::<Vec<_>>()
         };
         assert_eq!(finding(Breadth::Findings), finding(Breadth::Everything));
+        let all = drafts(Breadth::Waits, |_| false).unwrap();
+        let named = drafts(Breadth::Findings, |name| all.iter().any(|draft| draft.name() == name)).unwrap();
+        assert_eq!(named.len(), all.len());
         for (file, text) in FILES {
-            let name = text.lines().find_map(|line| line.strip_prefix("name: ")).unwrap();
-            assert!(file.ends_with(&format!("/{name}.yaml")), "{file} is not named after its rule");
             let mut after = text.lines().skip_while(|line| !line.starts_with("tests:")).skip(1);
             assert!(
                 after.all(|line| line.is_empty() || line.starts_with([' ', '#'])),

@@ -216,3 +216,19 @@ impl Incident {
         !self.is_open() && !self.is(Phase::Undone) && !self.status.steps.iter().any(is_recent)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::Incident;
+
+    /// That file was written by the daemon of its release, and is never edited.
+    #[test]
+    fn what_a_release_has_stored_opens_whole() {
+        for line in include_str!("../../tests/stored/incidents-0.1.jsonl").lines() {
+            let incident: Incident = serde_json::from_str(line).unwrap();
+            assert_eq!(json!(incident), serde_json::from_str::<Value>(line).unwrap());
+        }
+    }
+}

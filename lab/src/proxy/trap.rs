@@ -118,7 +118,8 @@ impl Caught {
     /// Sends it on, but keeps the answer from the caller. Returns the server's status code.
     pub async fn deliver(&self) -> u16 {
         let reply = self.shared.forward(&self.call, self.request.clone()).await;
-        reply.expect("the API server answers").status().as_u16()
+        // At a request's deadline the server answers 504, or cuts the connection.
+        reply.map_or(504, |reply| reply.status().as_u16())
     }
 
     /// Answers in the server's place.

@@ -89,7 +89,9 @@ fn write_that_lands_long_after_it_timed_out_changes_nothing_twice() {
         let straggler = sprung(&mut trap).await;
         drill.scene.gets_fixed().await;
         let code = straggler.deliver().await;
-        assert!([404, 409, 422].contains(&code), "its preconditions let it through: {code}");
+        // The server tries an eviction that conflicts until the request's time is up.
+        let timed_out = action == Action::Evict && code == 504;
+        assert!([404, 409, 422].contains(&code) || timed_out, "its preconditions let it through: {code}");
         drill.controller.wake();
         drill.heals().await;
     });

@@ -53,7 +53,7 @@ async fn kinds_are_taken_as_kubectl_takes_them() {
     for words in ["cm/one", "ConfigMaps one"] {
         fix(words).await.exits(0).says("othing to fix");
     }
-    fix("gadget/one").await.fails_with(&["no kind", "gadget"]);
+    fix("nonesuch/one").await.fails_with(&["no kind", "nonesuch"]);
     fix("cm/two").await.fails_with(&["there is no", "configmap/two"]);
     fix("cm").await.fails_with(&["pvc/data"]);
 }
