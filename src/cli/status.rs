@@ -99,6 +99,11 @@ impl Status {
         let mut opted_in = status.read_consents(cluster).await;
         opted_in.sort_by_key(|name| !incidents.iter().any(|incident| incident.spec.object.namespace == *name));
         let user = Some(lease.report.get("user").text().to_owned()).filter(|user| !user.is_empty());
+        if user.is_none() && matches!(cluster.get(&ObjectRef::core("ServiceAccount", home, "unwedge")).await, Ok(None))
+        {
+            status.warnings.push("the daemon runs outside the cluster, so its permissions are not checked".into());
+            return Ok(status);
+        }
         let user = user.unwrap_or_else(|| format!("system:serviceaccount:{home}:unwedge"));
         if let Err(failure) = status.check_rights(api, settings, &user, &opted_in).await {
             status.warnings.push(format!("cannot check the daemon's permissions: {failure}"));

@@ -32,6 +32,9 @@ async fn status_follows_the_daemon_from_before_its_start_until_after_its_end() {
     drill.unwedge.cli(&["pause"]).await.exits(0);
     daemon.terminate().await.exits(0);
     drill.unwedge.cli(&["status"]).await.exits(1).says("DOWN").says("Paused");
+
+    drill.lab.api.delete(&lab::object("v1", "ServiceAccount", &drill.unwedge.namespace, "unwedge")).await;
+    drill.unwedge.cli(&["status"]).await.says("permissions are not checked");
 }
 
 #[tokio::test]
