@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use futures::future::LocalBoxFuture;
 
-use crate::object::{Kind, Object, ObjectRef};
+use crate::object::{Json, Kind, Object, ObjectRef};
 use crate::plan::Refusal;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,11 +26,26 @@ impl Query {
     }
 
     pub fn has_fields(&self, object: &Object) -> bool {
-        self.fields.iter().all(|(path, value)| object.at(path).text() == value)
+        self.fields.iter().all(|(selector, wanted)| match object.at(path_of(selector, object)) {
+            // The server compares a field that is left out as its type's zero.
+            Json::Null => ["", "false", "0"].contains(&wanted.as_str()),
+            Json::String(text) => **text == **wanted,
+            other => other.to_string() == *wanted,
+        })
     }
 
     pub fn one(object: &ObjectRef) -> Self {
         Self { name: Some(object.name.clone()), ..Self::all(object.kind(), &object.namespace) }
+    }
+}
+
+/// Two of Kubernetes' field selectors are not the path of their field.
+fn path_of<'a>(selector: &'a str, object: &Object) -> &'a str {
+    match selector {
+        "status.successful" if object.is("Job.batch") => "status.succeeded",
+        "source" if object.is("Event") && object.at("source.component").text().is_empty() => "reportingComponent",
+        "source" if object.is("Event") => "source.component",
+        path => path,
     }
 }
 
@@ -70,5 +85,36 @@ impl dyn Source + '_ {
         };
         self.read(&Query::one(object), &mut keep).await?;
         Ok(found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_field_selector_matches_as_on_the_server_whatever_the_type_of_its_field() {
+        for (api_version, kind, mut object, selector, right, wrong) in [
+            ("v1", "Pod", json!({"spec": {"nodeName": "a"}}), "spec.nodeName", "a", ""),
+            ("v1", "Pod", json!({}), "spec.nodeName", "", "a"),
+            ("v1", "Node", json!({"spec": {"unschedulable": true}}), "spec.unschedulable", "true", "false"),
+            ("v1", "Node", json!({}), "spec.unschedulable", "false", "true"),
+            ("apps/v1", "ReplicaSet", json!({"status": {"replicas": 2}}), "status.replicas", "2", "0"),
+            ("batch/v1", "Job", json!({"status": {"succeeded": 1}}), "status.successful", "1", "0"),
+            ("v1", "Event", json!({"source": {"component": "kubelet"}}), "source", "kubelet", ""),
+            ("v1", "Event", json!({"reportingComponent": "kubelet"}), "source", "kubelet", ""),
+        ] {
+            json_patch::merge(
+                &mut object,
+                &json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "a"}}),
+            );
+            let matches = |value: &str| {
+                let query = Query { fields: [(selector.into(), value.into())].into(), ..Query::default() };
+                query.has_fields(&Object::from_value(&object))
+            };
+            assert!(matches(right) && !matches(wrong), "{selector} of {object}");
+        }
     }
 }
