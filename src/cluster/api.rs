@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use bytes::Bytes;
 use http::{HeaderMap, Method, Request, Response, header};
 use http_body_util::BodyExt;
 use kube::client::{ClientBuilder, DynBody};
@@ -23,7 +24,7 @@ use crate::text::{self, duration};
 
 pub const JSON_PATCH: &str = "application/json-patch+json";
 pub const MERGE_PATCH: &str = "application/merge-patch+json";
-const JSON: &str = "application/json";
+pub const JSON: &str = "application/json";
 const LONGEST_QUIET: Duration = Duration::from_secs(300);
 
 #[derive(Clone)]
@@ -146,7 +147,7 @@ impl Api {
     }
 
     pub async fn get(&self, path: &str) -> Result<Json, Failure> {
-        self.get_as(path, JSON).await
+        self.parse(self.get_text(path, JSON).await?)
     }
 
     /// `None` for 404.
@@ -158,7 +159,7 @@ impl Api {
     }
 
     /// A read is tried again when the server says when.
-    pub async fn get_as(&self, path: &str, accept: &str) -> Result<Json, Failure> {
+    pub async fn get_text(&self, path: &str, accept: &str) -> Result<Bytes, Failure> {
         let mut tries = 0;
         loop {
             tries += 1;
@@ -186,7 +187,19 @@ impl Api {
         if method != Method::DELETE {
             path += "&fieldManager=unwedge";
         }
-        self.call(method, &path, (header::CONTENT_TYPE, content_type), body.to_string().into_bytes()).await
+        self.parse(self.call(method, &path, (header::CONTENT_TYPE, content_type), body.to_string().into_bytes()).await?)
+    }
+
+    fn parse(&self, answer: Bytes) -> Result<Json, Failure> {
+        Json::parse(answer).map_err(|error| self.unreachable(&format!("its answer is not JSON: {error}")))
+    }
+
+    fn unreachable(&self, cause: &str) -> Failure {
+        let server = &self.server;
+        Failure::new(
+            None,
+            format!("cannot reach the API server at {server} ({cause}); check the network, --kubeconfig and --context"),
+        )
     }
 
     async fn call(
@@ -195,16 +208,7 @@ impl Api {
         path: &str,
         (name, value): (header::HeaderName, &str),
         body: Vec<u8>,
-    ) -> Result<Json, Failure> {
-        let unreachable = |cause: String| {
-            Failure::new(
-                None,
-                format!(
-                    "cannot reach the API server at {} ({cause}); check the network, --kubeconfig and --context",
-                    self.server
-                ),
-            )
-        };
+    ) -> Result<Bytes, Failure> {
         let request = Request::builder().method(method).uri(path).header(name, value).body(body.into());
         let request = request.map_err(|error| Failure::new(Some(400), format!("cannot request {path}: {error}")))?;
         let exchange = async {
@@ -213,14 +217,13 @@ impl Api {
         };
         let answer = tokio::time::timeout(self.timeout, exchange).await;
         let (head, body) = answer
-            .map_err(|_| unreachable(format!("no answer in {}", duration::exact(self.timeout))))?
-            .map_err(|error| unreachable(root_cause(&error)))?;
+            .map_err(|_| self.unreachable(&format!("no answer in {}", duration::exact(self.timeout))))?
+            .map_err(|error| self.unreachable(&root_cause(&error)))?;
         self.received.fetch_add(body.len(), Ordering::Relaxed);
-        let json = Json::parse(body.clone());
         if head.status.is_success() {
-            return json.map_err(|error| unreachable(format!("its answer is not JSON: {error}")));
+            return Ok(body);
         }
-        let message = match json.unwrap_or_default().get("message").text() {
+        let message = match Json::parse(body.clone()).unwrap_or_default().get("message").text() {
             "" => format!("the API server answered {}: {}", head.status, String::from_utf8_lossy(&body).trim()),
             message => message.to_owned(),
         };

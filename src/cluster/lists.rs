@@ -4,16 +4,17 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use serde::Deserialize;
 use tokio::sync::{Semaphore, mpsc};
 
-use super::api::{Api, Failure, escape};
+use super::api::{Api, Failure, JSON, escape};
 use super::discovery::Resource;
 use crate::diagnose::Visit;
-use crate::object::{Json, Object};
+use crate::object::{Excerpt, Json, Object};
 use crate::plan::Refusal;
 
 /// Bounds both our memory and the server's load.
-const LISTS_AT_ONCE: usize = 4;
+const LISTS_AT_ONCE: usize = 8;
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
 /// `None` after the last page.
@@ -93,6 +94,21 @@ impl Lists {
     }
 }
 
+/// Its objects, and the token for the next page.
+fn parse_page(resource: &Resource, text: &[u8]) -> Result<(Rc<[Object]>, String), Failure> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct List {
+        kind: String,
+        metadata: Json,
+        items: Option<Vec<Excerpt>>,
+    }
+    let list = serde_json::from_slice::<List>(text).ok().filter(|it| it.kind.ends_with("List") || it.items.is_some());
+    let List { metadata, items, .. } = list.ok_or_else(|| Failure::new(Some(200), "the answer is not a list"))?;
+    let objects = items.into_iter().flatten().filter_map(|Excerpt(json)| item(resource, &json));
+    Ok((objects.collect(), metadata.get("continue").text().into()))
+}
+
 async fn stream_pages(
     api: &Api,
     resource: &Resource,
@@ -102,14 +118,8 @@ async fn stream_pages(
     let mut next = url.to_owned();
     while readers.iter().any(|reader| !reader.is_closed()) {
         // A Secret's data never even reaches us.
-        let page =
-            if resource.kind.is("Secret") { api.get_as(&next, METADATA_ONLY).await? } else { api.get(&next).await? };
-        if !page.get("kind").text().ends_with("List") && page.get("items").is_null() {
-            return Err(Failure::new(Some(200), "the answer is not a list"));
-        }
-        let objects: Rc<[Object]> = page.get("items").items().iter().filter_map(|json| item(resource, json)).collect();
-        let token = page.at("metadata.continue").text().to_owned();
-        drop(page);
+        let accept = if resource.kind.is("Secret") { METADATA_ONLY } else { JSON };
+        let (objects, token) = parse_page(resource, &api.get_text(&next, accept).await?)?;
         for reader in readers {
             let _ = reader.send(Ok(Some(objects.clone()))).await;
         }

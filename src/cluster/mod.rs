@@ -2,6 +2,7 @@
 
 pub mod api;
 mod discovery;
+mod gets;
 mod incidents;
 pub mod lease;
 mod lists;
@@ -20,18 +21,20 @@ use api::escape;
 pub use api::{Api, Failure};
 use discovery::Discovery;
 pub use discovery::Resource;
+use gets::Gets;
 pub use incidents::Incidents;
 use lists::Lists;
 
 pub struct Cluster {
     pub api: Api,
     discovery: Discovery,
+    gets: Gets,
     lists: Rc<Lists>,
 }
 
 impl Cluster {
     pub fn new(api: Api) -> Self {
-        Self { api, discovery: Discovery::default(), lists: Rc::default() }
+        Self { api, discovery: Discovery::default(), gets: Gets::default(), lists: Rc::default() }
     }
 
     /// `None` where the server is known not to serve the kind.
@@ -97,7 +100,7 @@ impl Cluster {
     }
 
     async fn one(&self, resource: &Resource, namespace: &str, name: &str) -> Result<Option<Object>, Refusal> {
-        match self.api.get(&resource.path(namespace, name)).await {
+        match self.gets.read(&self.api, &resource.path(namespace, name)).await {
             Ok(json) => Object::new(json)
                 .map(Some)
                 .ok_or_else(|| Refusal::unknown(format!("the answer for {name} is not an object"))),

@@ -8,13 +8,12 @@ use futures::StreamExt;
 use kube::api::{ApiResource, ObjectMeta};
 use kube::core::DynamicResourceScope;
 use kube::runtime::watcher::{self, Event};
-use serde::{Deserialize, Deserializer, de};
-use serde_json::value::RawValue;
+use serde::{Deserialize, Deserializer};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use super::{Api, Failure, Resource, lists};
-use crate::object::{Json, Object};
+use crate::object::{Excerpt, Json, Object};
 
 /// kube's watcher reports a refused watch but not an accepted one, so this much silence counts as a yes.
 const ACCEPTED_AFTER: Duration = Duration::from_millis(300);
@@ -46,8 +45,7 @@ struct Watched<const METADATA_ONLY: bool> {
 
 impl<'de, const METADATA_ONLY: bool> Deserialize<'de> for Watched<METADATA_ONLY> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text: Box<str> = Box::<RawValue>::deserialize(deserializer)?.into();
-        let json = Json::parse(text.into_string()).map_err(de::Error::custom)?;
+        let Excerpt(json) = Excerpt::deserialize(deserializer)?;
         let meta = ObjectMeta {
             resource_version: Some(json.at("metadata.resourceVersion").text().into()),
             ..ObjectMeta::default()

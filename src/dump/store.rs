@@ -188,13 +188,7 @@ fn decode(text: Vec<u8>, is_yaml: bool) -> Result<Json, String> {
 
 /// The items of a typed list do not say what they are.
 fn complete(json: Json, kind: &Kind, api_version: &str) -> Result<Object, String> {
-    let lacks = |key: &str| json.get(key).text().is_empty();
-    let json = if lacks("kind") || lacks("apiVersion") {
-        let own = json.fields().iter().map(|(key, value)| (key.as_str(), value.clone()));
-        own.chain([("kind", kind.name.as_str().into()), ("apiVersion", api_version.into())]).collect()
-    } else {
-        json
-    };
+    let json = json.with_defaults(&[("kind", &kind.name), ("apiVersion", api_version)]);
     Object::new(json).ok_or_else(|| "this object has no metadata.name".into())
 }
 

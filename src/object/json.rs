@@ -58,11 +58,15 @@ impl Json {
     }
 
     fn part_of(whole: &Bytes, part: &RawValue) -> Self {
-        let part = part.get();
-        match part.as_bytes().first() {
-            Some(b'{') => Self::Map(Lazy::unread(whole.slice_ref(part.as_bytes()))),
-            Some(b'[') => Self::List(Lazy::unread(whole.slice_ref(part.as_bytes()))),
-            _ => serde_json::from_str(part).map_or(Self::Null, |scalar: Value| Self::from(&scalar)),
+        Self::of_text(whole.slice_ref(part.get().as_bytes()))
+    }
+
+    /// `text` is one value, known to be well-formed, with no space around it.
+    fn of_text(text: Bytes) -> Self {
+        match text.first() {
+            Some(b'{') => Self::Map(Lazy::unread(text)),
+            Some(b'[') => Self::List(Lazy::unread(text)),
+            _ => serde_json::from_slice(&text).map_or(Self::Null, |scalar: Value| Self::from(&scalar)),
         }
     }
 
@@ -139,19 +143,15 @@ impl Json {
         }
     }
 
-    /// A detached copy of a map with these string fields in front; its own fields win over them.
+    /// A map with these string fields where it has no text of its own.
     pub fn with_defaults(&self, defaults: &[(&str, &str)]) -> Self {
-        let own = self.source().cloned().unwrap_or_else(|| self.to_string().into());
-        let Some(rest) = own.strip_prefix(b"{").filter(|rest| rest.trim_ascii() != b"}") else {
-            return self.detached();
-        };
-        let mut text = Vec::with_capacity(own.len() + 80);
-        text.push(b'{');
-        for (key, value) in defaults.iter().filter(|(key, _)| self.get(key).is_null()) {
-            text.extend(format!("{}:{},", Value::from(*key), Value::from(*value)).bytes());
+        let lacking: Vec<_> = defaults.iter().filter(|(key, _)| self.get(key).text().is_empty()).collect();
+        if lacking.is_empty() {
+            return self.clone();
         }
-        text.extend(rest);
-        Self::Map(Lazy::unread(text.into()))
+        let mut fields = self.fields().clone();
+        fields.extend(lacking.into_iter().map(|(key, value)| ((*key).to_owned(), Self::from(*value))));
+        fields.into_iter().collect()
     }
 
     /// The whole tree. It fails past serde_json's nesting limit.
@@ -259,6 +259,18 @@ impl<'de> Deserialize<'de> for Json {
     }
 }
 
+/// A map out of a longer text, such as a list's page. The pass that finds its end also finds its fields, and copies
+/// them, so that it does not keep that text in memory. Only for serde_json.
+pub struct Excerpt(pub Json);
+
+impl<'de> Deserialize<'de> for Excerpt {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let fields = BTreeMap::<String, Box<RawValue>>::deserialize(deserializer)?;
+        let own = |part: Box<RawValue>| Json::of_text(Box::<str>::from(part).into_string().into());
+        Ok(Self(fields.into_iter().map(|(key, part)| (key, own(part))).collect()))
+    }
+}
+
 impl fmt::Display for Json {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&serde_json::to_string(self).unwrap_or_default())
@@ -297,7 +309,16 @@ mod tests {
     #[test]
     fn own_fields_win_over_defaults() {
         let item = parse(r#"{ "kind": "Pod"}"#).with_defaults(&[("kind", "X"), ("apiVersion", "v1")]);
-        assert_eq!(item.to_string(), r#"{"apiVersion":"v1", "kind": "Pod"}"#);
+        assert_eq!(item.to_string(), r#"{"apiVersion":"v1","kind":"Pod"}"#);
+    }
+
+    #[test]
+    fn an_excerpt_equals_its_text_however_deep_it_nests() {
+        let text =
+            format!(r#"{{"a": "\u0041", "b" : {}{} , "c": null, "d": 1}}"#, "[".repeat(10_000), "]".repeat(10_000));
+        let page: Vec<Excerpt> = serde_json::from_str(&format!("[{text}, {{}}]")).unwrap();
+        assert!(page[0].0 == parse(&text));
+        assert_eq!((page[0].0.get("a").text(), page[0].0.fields().len()), ("A", 3));
     }
 
     #[test]

@@ -10,7 +10,7 @@ use std::ops::Deref;
 
 use jiff::Timestamp;
 
-pub use json::Json;
+pub use json::{Excerpt, Json};
 pub use kind::Kind;
 pub use path::{Path, Segment};
 pub use reference::{ObjectRef, shell_word};
