@@ -122,6 +122,11 @@ impl Write {
         !self.changes().is_empty() && self.changes().iter().all(Change::changes_nothing)
     }
 
+    /// What takes back those of its changes that `target` still has.
+    pub fn reversals(&self, target: &Object) -> Vec<Change> {
+        self.changes().iter().filter_map(|change| change.reversal(target)).collect()
+    }
+
     /// The objects whose consent it needs.
     pub fn parties(&self) -> impl Iterator<Item = &ObjectRef> {
         let controller = match &self.operation {

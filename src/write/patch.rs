@@ -45,7 +45,7 @@ pub async fn end_hold(cluster: &Cluster, release: &Permit<Release>) -> Result<()
         if held.as_ref().is_some_and(|held| held.token != release.token) {
             return Ok(());
         }
-        let reversals: Vec<Change> = write.changes().iter().filter_map(|change| change.reversal(&target)).collect();
+        let reversals = write.reversals(&target);
         if held.is_none() && reversals.is_empty() {
             return Ok(());
         }

@@ -84,8 +84,7 @@ async fn way_back(job: &Job<'_>, incident: &Incident) {
 
 async fn reversing_command(job: &Job<'_>, patch: &Write) -> Option<String> {
     let target = Reader::new(&job.engine.cluster).fetch(&patch.target).await.ok()??;
-    let reversals: Vec<Change> = patch.changes().iter().filter_map(|change| change.reversal(&target)).collect();
-    let operations = json_patch(&target, &reversals).ok().filter(|operations| !operations.is_empty())?;
+    let operations = json_patch(&target, &patch.reversals(&target)).ok().filter(|operations| !operations.is_empty())?;
     Some(format!(
         "kubectl patch {} --type=json -p {}",
         patch.target.as_arguments(),
