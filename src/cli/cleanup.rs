@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
+use super::context::missing_namespace;
 use super::incidents::Records;
 use super::screen::{self, GOOD, PLAIN};
 use super::{Context, Exit, Outcome, explain, question};
@@ -12,7 +13,7 @@ use crate::diagnose::{Query, Reach, Source};
 use crate::incident::gate::{self, Release};
 use crate::object::{Kind, Object};
 use crate::plan::held::Held;
-use crate::plan::{Action, Change, Code, Helper, Operation, Refusal, Write};
+use crate::plan::{Action, Code, Helper, Operation, Refusal, Write};
 use crate::text::count;
 use crate::write::{self, helper};
 
@@ -61,9 +62,7 @@ impl Leftover {
                 &format!("{object}, held by {} until {:.0}", held.holder, held.deadline),
             ),
         }
-        let reversals: Vec<Change> =
-            write.changes().iter().filter_map(|change| change.reversal(&self.object)).collect();
-        reversals.iter().for_each(explain::change);
+        write.reversals(&self.object).iter().for_each(explain::change);
     }
 }
 
@@ -71,7 +70,9 @@ impl Cleanup {
     pub async fn run(self, context: &Context) -> Outcome {
         let settings = context.settings()?;
         let cluster = context.connect(&settings.config).await?;
-        let (mut leftovers, unread) = search(&cluster, &settings, context.named_namespace().unwrap_or_default()).await;
+        let namespace = context.named_namespace().unwrap_or_default();
+        missing_namespace(&cluster, namespace).await.iter().for_each(|missing| screen::warning(missing));
+        let (mut leftovers, unread) = search(&cluster, &settings, namespace).await;
         unread.iter().for_each(|cause| screen::error(cause));
         let mut exit = if unread.is_empty() { Exit::Yes } else { Exit::Incomplete };
 

@@ -117,6 +117,13 @@ impl Context {
     }
 }
 
+/// Says so if the server is sure that there is no such namespace. A misspelt one would pass for an all-clear.
+pub async fn missing_namespace(cluster: &Cluster, namespace: &str) -> Option<String> {
+    let found = cluster.get(&ObjectRef::core("Namespace", "", namespace)).await;
+    (!namespace.is_empty() && found == Ok(None))
+        .then(|| format!("there is no namespace {namespace:?}; name another with -n, or all with -A"))
+}
+
 /// The two ways in which kubectl takes an object.
 pub fn kind_and_name(words: &[String]) -> Result<(&str, &str), Error> {
     let pair = match words {

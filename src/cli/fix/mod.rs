@@ -28,7 +28,7 @@ pub struct Fix {
     /// Use only this rule
     #[arg(long, value_name = "NAME")]
     rule: Option<String>,
-    /// Fix all that --rule finds in the namespace, or with -A in the cluster
+    /// Fix all that --rule finds in the namespace (with -A in all of them) and among cluster-scoped objects
     #[arg(long, requires = "rule")]
     all: bool,
     /// Agree to every step without being asked

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use jiff::Timestamp;
 
 use super::Fix;
+use crate::cli::context::missing_namespace;
 use crate::cli::{Context, Error, screen};
 use crate::diagnose::{Evidence, Finding, Omission, Reader, Survey};
 use crate::engine::Engine;
@@ -34,6 +35,7 @@ pub async fn find(fix: &Fix, context: &Context, engine: &Engine) -> Result<Vec<F
         return Ok(if further.is_empty() { own } else { further });
     }
     let namespace = context.namespace(&engine.cluster.api);
+    missing_namespace(&engine.cluster, namespace).await.iter().for_each(|missing| screen::warning(missing));
     let survey = Survey { source: &engine.cluster, settings, namespace, cluster_scoped: true, now: Timestamp::now() };
     let report = survey.run(&rules).await;
     match report.skipped.into_iter().find(|skipped| skipped.cause == Omission::Unreadable) {

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jiff::Timestamp;
 use serde_json::json;
 
+use super::context::missing_namespace;
 use super::progress::Progress;
 use super::{Context, Exit, Outcome, screen};
 use crate::config::Settings;
@@ -36,10 +37,8 @@ impl Scan {
     async fn live(self, context: &Context, settings: &Settings) -> Outcome {
         let cluster = context.connect(&settings.config).await?;
         let namespace = context.namespace(&cluster.api);
-        // A misspelt namespace would be an all-clear.
-        if !namespace.is_empty() && matches!(cluster.get(&ObjectRef::core("Namespace", "", namespace)).await, Ok(None))
-        {
-            return Err(format!("there is no namespace {namespace:?}; name another with -n, or all with -A").into());
+        if let Some(missing) = missing_namespace(&cluster, namespace).await {
+            return Err(missing.into());
         }
         let now = self.now.unwrap_or_else(Timestamp::now);
         let survey = Survey { source: &cluster, settings, namespace, cluster_scoped: namespace.is_empty(), now };

@@ -130,6 +130,14 @@ async fn fix_all_asks_once_for_many_objects() {
 }
 
 #[tokio::test]
+async fn misspelt_namespace_is_named_as_missing() {
+    let drill = drill(Action::Patch).await;
+    for command in [&["fix", "--rule", RULE, "--all"][..], &["cleanup"]] {
+        drill.unwedge.cli(&[command, &["-n", "misspelt"]].concat()).await.says(r#"no namespace "misspelt""#);
+    }
+}
+
+#[tokio::test]
 async fn yes_is_for_the_plan_that_was_shown() {
     let drill = drill(Action::Evict).await;
     drill.controller.sleep();
