@@ -26,6 +26,6 @@ pub use json::{Json, object, yaml, yaml_documents};
 pub use plane::{Account, Plane, PlaneOptions, announce};
 pub use scope::Lab;
 pub use serde_json::{Value, json};
-pub use terminal::Terminal;
+pub use terminal::{Terminal, open as pseudo_terminal};
 pub use unwedge::{Outcome, Process, Unwedge, quick_rules};
 pub use wait::{PATIENCE, eventually, eventually_within, seconds, stays, until};

@@ -1,9 +1,10 @@
-//! A pseudo-terminal as a command's standard input, for commands that ask a person.
+//! A pseudo-terminal for commands that ask a person, or show progress.
 
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
 use std::process::Command;
 
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
@@ -33,10 +34,15 @@ impl Terminal {
     }
 }
 
-fn open() -> io::Result<(File, File)> {
+/// The person's end, and the program's.
+pub fn open() -> io::Result<(File, File)> {
     let keyboard = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
     grantpt(&keyboard)?;
     unlockpt(&keyboard)?;
-    let input = File::open(OsStr::from_bytes(ptsname(&keyboard, Vec::new())?.as_bytes()))?;
+    let input = File::options()
+        .read(true)
+        .write(true)
+        .custom_flags(OpenptFlags::NOCTTY.bits() as i32)
+        .open(OsStr::from_bytes(ptsname(&keyboard, Vec::new())?.as_bytes()))?;
     Ok((keyboard.into(), input))
 }

@@ -17,13 +17,13 @@ const MOST_RATIO: u64 = 400;
 const MOST_LAYERS: usize = 6;
 /// A zip's directory is at its end, so one that is no file of its own is held in memory.
 const LARGEST_INNER_ZIP: u64 = 256 << 20;
-/// Their first bytes.
-const OTHER_FORMATS: &[(&[u8], &str)] = &[
-    (b"\xfd7zXZ\0", "xz"),
-    (b"\x28\xb5\x2f\xfd", "zstd"),
-    (b"BZh91AY", "bzip2"),
-    (b"7z\xbc\xaf\x27\x1c", "7-Zip"),
-    (b"Rar!\x1a\x07", "RAR"),
+/// The bytes that tell each, and at which offset. bzip2 starts with its level, which varies.
+const OTHER_FORMATS: &[(usize, &[u8], &str)] = &[
+    (0, b"\xfd7zXZ\0", "xz"),
+    (0, b"\x28\xb5\x2f\xfd", "zstd"),
+    (4, b"1AY&SY", "bzip2"),
+    (0, b"7z\xbc\xaf\x27\x1c", "7-Zip"),
+    (0, b"Rar!\x1a\x07", "RAR"),
 ];
 
 /// Fails only if there is no such path.
@@ -143,7 +143,8 @@ impl Unpacker<'_> {
         let mut start = Vec::new();
         stream.take(512).read_to_end(&mut start)?;
         let mut stream = start.as_slice().chain(stream);
-        if let Some((_, format)) = OTHER_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
+        let has = |offset: usize, magic: &[u8]| start.get(offset..).is_some_and(|rest| rest.starts_with(magic));
+        if let Some((.., format)) = OTHER_FORMATS.iter().find(|(offset, magic, _)| has(*offset, magic)) {
             return Err(io::Error::other(format!("{format} is not read; unpack it, or use .tar.gz or .zip")));
         }
         match (start.as_slice(), file) {
@@ -152,9 +153,7 @@ impl Unpacker<'_> {
             }
             ([b'P', b'K', 3, 4, ..], Some(path)) => self.zip(name, BufReader::new(File::open(path)?), layer),
             ([b'P', b'K', 3, 4, ..], None) => self.zip(name, in_memory(stream)?, layer),
-            _ if start.get(257..263).is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ") => {
-                self.tar(name, &mut stream, layer)
-            }
+            _ if has(257, b"ustar\0") || has(257, b"ustar ") => self.tar(name, &mut stream, layer),
             _ => {
                 split::text(self.dump, name, &start, &mut stream, file.map(Path::to_owned));
                 Ok(())

@@ -1,5 +1,7 @@
 //! `scan -f`: its findings and its exit codes.
 
+use std::io::{Read, Write};
+
 use crate::{Desk, EXAMPLE, read, rules_in};
 
 const HEALTHY: &str = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata:\n  name: data\n  namespace: a\n";
@@ -64,4 +66,36 @@ fn a_dump_without_pods_cannot_confirm_that_none_exists() {
     let scan = Desk::new().pipe(without_pods.as_bytes(), &["scan", "-f", "-", "-n", "it-apps", "-o", "json"]);
     let scan = scan.says("kubectl get pod -o yaml").exits(2);
     assert!(rules_in("unconfirmed", &scan).contains(&"pvc-resize-deadlock".into()), "{scan}");
+}
+
+#[test]
+fn an_archive_of_a_format_that_is_not_read_is_named_at_any_level_of_compression() {
+    for start in ["BZh11AY&SY", "BZh91AY&SY"] {
+        let desk = Desk::new().with("good.yaml", HEALTHY).with("dump.bz2", start);
+        desk.run(&["scan", "-f", "."]).exits(2).says("bzip2 is not read");
+    }
+}
+
+#[test]
+fn a_slow_scan_shows_progress_only_on_a_terminal_and_wipes_it() {
+    let (desk, (mut screen, terminal)) = (Desk::new(), lab::pseudo_terminal().unwrap());
+    let into_a_pipe = desk.command(&["scan", "-f", "-"]).spawn().unwrap();
+    let on_a_terminal = desk.command(&["scan", "-f", "-"]).stderr(terminal).spawn().unwrap();
+
+    // Both wait for their input.
+    let mut shown = Vec::new();
+    while String::from_utf8_lossy(&shown).matches("Reading the files").count() < 5 {
+        let mut byte = [0];
+        screen.read_exact(&mut byte).unwrap();
+        shown.extend(byte);
+    }
+    for mut scan in [into_a_pipe, on_a_terminal] {
+        scan.stdin.take().unwrap().write_all(HEALTHY.as_bytes()).unwrap();
+        let output = scan.wait_with_output().unwrap();
+        assert!(output.stdout.starts_with(b"Nothing is stuck") && output.stderr.is_empty(), "{output:?}");
+    }
+
+    // The end of a terminal is an error.
+    let _ = screen.read_to_end(&mut shown);
+    assert!(shown.ends_with(b"\r\x1b[K"), "{:?}", String::from_utf8_lossy(&shown));
 }
