@@ -11,10 +11,11 @@ use serde_saphyr::Spanned;
 
 use super::window::Window;
 use super::{Mode, NotifyTarget};
-use crate::object::Kind;
+use crate::object::{Kind, ObjectRef};
 use crate::rule::Params;
 use crate::rule::markers::MarkerFile;
 use crate::text::duration::Typed;
+use crate::text::glob;
 use crate::text::yaml;
 
 #[derive(Deserialize)]
@@ -41,6 +42,14 @@ pub struct Config {
     pub lease_duration: Duration,
     #[serde(deserialize_with = "at_least_a_second")]
     pub request_timeout: Duration,
+}
+
+impl Config {
+    /// Whether `namespaces` lets the daemon take it as a subject. A Namespace counts as being in itself.
+    pub fn covers(&self, subject: &ObjectRef) -> bool {
+        let place = if subject.kind().is("Namespace") { &subject.name } else { &subject.namespace };
+        place.is_empty() || glob::any_matches(&self.namespaces, place)
+    }
 }
 
 impl Default for Config {
@@ -183,6 +192,14 @@ fn at_least_a_second<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Durat
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_namespace_object_is_covered_only_with_its_contents() {
+        let config = Config { namespaces: vec!["team-*".into()], ..Config::default() };
+        let covers = |kind, namespace, name| config.covers(&ObjectRef::core(kind, namespace, name));
+        assert!(covers("Pod", "team-a", "x") && covers("Namespace", "", "team-a") && covers("Node", "", "x"));
+        assert!(!covers("Pod", "other", "team-a") && !covers("Namespace", "", "other"));
+    }
 
     #[test]
     fn the_annotated_config_states_the_true_defaults() {

@@ -14,7 +14,6 @@ use crate::engine::History;
 use crate::incident::{Incident, Phase, Switches};
 use crate::object::{Kind, Object, ObjectRef};
 use crate::rule::Rule;
-use crate::text::glob;
 
 impl Daemon {
     pub(super) fn observe(&self, kind: &Kind, change: Change) {
@@ -36,11 +35,10 @@ impl Daemon {
         } else if kind.is(CRD) && self.is_of_interest(object) {
             self.watches.kinds_changed.notify_one();
         }
-        let place = if kind.is("Namespace") { object.name() } else { object.namespace() };
-        if !place.is_empty() && !glob::any_matches(&settings.config.namespaces, place) {
+        let subject = object.reference();
+        if !settings.config.covers(&subject) {
             return;
         }
-        let subject = object.reference();
         for rule in settings.finding_rules().filter(|rule| rule.subject.contains(kind)) {
             if !(exists && rule.suspects(object, Timestamp::now()) && self.admit(rule, &subject, object)) {
                 self.clear(&mut self.queue.borrow_mut(), &Key::new(&rule.name, &subject));

@@ -13,6 +13,7 @@ const SLOWEST: Duration = Duration::from_secs(600);
 const SHORTEST_GAP: Duration = Duration::from_millis(200);
 const LONGEST_GAP: Duration = Duration::from_secs(15);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
+const LARGEST_BATCH: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
@@ -206,18 +207,18 @@ impl Queue {
             .collect()
     }
 
-    /// Starts up to `room` turns that are due, the longest overdue first, and every due one that is `urgent`.
+    /// Starts every due turn that is `urgent`, and others while there is `room`, the longest overdue first.
+    /// Neighbours share their reads, so each takes the due ones of its namespace along, also past `room`.
     pub fn take_due(&mut self, now: Instant, room: usize, urgent: impl Fn(&Slot) -> bool) -> Vec<(Key, Case)> {
-        let mut due: Vec<_> = self
-            .0
-            .iter_mut()
-            .filter(|(_, slot)| slot.in_turn.is_none() && slot.due.is_some_and(|due| due <= now))
-            .collect();
-        // Neighbours share their lists, so a batch is filled from the namespace that has waited longest.
-        let first = due.iter().min_by_key(|(_, slot)| slot.due).map(|(key, _)| key.namespace.clone());
-        due.sort_by_key(|(key, slot)| (Some(&key.namespace) != first.as_ref(), slot.due));
-        let chosen = due.into_iter().enumerate().filter(|(place, (_, slot))| *place < room || urgent(slot));
-        chosen.map(|(_, (key, slot))| (key.clone(), slot.start_turn(now))).collect()
+        let due =
+            self.0.iter_mut().filter(|(_, slot)| slot.in_turn.is_none() && slot.due.is_some_and(|due| due <= now));
+        let (mut chosen, mut others): (Vec<_>, Vec<_>) = due.partition(|(_, slot)| urgent(slot));
+        let enough = chosen.len() + room;
+        others.sort_by_key(|(_, slot)| slot.due);
+        while let Some(&(first, _)) = others.first().filter(|_| chosen.len() < enough) {
+            chosen.extend(others.extract_if(.., |(key, _)| key.namespace == first.namespace).take(LARGEST_BATCH));
+        }
+        chosen.into_iter().map(|(key, slot)| (key.clone(), slot.start_turn(now))).collect()
     }
 
     /// When the next turn falls due after `now`.
@@ -265,6 +266,22 @@ mod tests {
     fn a_subject_that_never_stops_changing_is_paced() {
         let looks = looks(600, |_| true);
         assert!(looks.contains(&120) && looks.len() < 50, "{looks:?}");
+    }
+
+    #[test]
+    fn the_longest_overdue_takes_its_neighbours_along_and_an_urgent_turn_needs_no_room() {
+        let (start, mut queue) = (Instant::now(), Queue::default());
+        let subjects = [("b", "first"), ("a", "second"), ("b", "neighbour"), ("c", "third"), ("d", "urgent")];
+        for (second, (namespace, name)) in (0..).zip(subjects) {
+            queue.slot("r", &ObjectRef::core("Pod", namespace, name), FOR).wake(start + Duration::from_secs(second));
+        }
+        let mut take = |room| {
+            let due = queue.take_due(start + FOR, room, |slot| slot.case.subject.name == "urgent");
+            due.into_iter().map(|(key, _)| key.name).collect::<Vec<_>>()
+        };
+        assert_eq!(take(0), ["urgent"]);
+        assert_eq!(take(1), ["first", "neighbour"]);
+        assert_eq!(take(5), ["second", "third"]);
     }
 
     #[test]

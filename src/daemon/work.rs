@@ -9,30 +9,41 @@ use futures::{FutureExt, StreamExt};
 use super::Daemon;
 use super::queue::{Key, Slot};
 use crate::engine::{Case, Next};
-use crate::incident::{Incident, Ledger};
+use crate::incident::Incident;
 use crate::plan::{Code, Refusal};
 
 /// Looks that run together share their lists. A step under way never waits for one of these places.
 const TURNS_AT_ONCE: usize = 32;
+/// Going through a long queue takes a while, so the worker then rests this many times as long.
+const REST: u32 = 20;
+const LONGEST_REST: Duration = Duration::from_millis(100);
 
 impl Daemon {
     pub(super) async fn work(&self) {
         let mut turns = FuturesUnordered::new();
+        let (mut rested, mut wake_at) = (Instant::now(), Instant::now());
+        let mut has_one_ended = false;
         loop {
-            let now = Instant::now();
-            let mut next_due = None;
-            if self.may_act() {
-                let room = TURNS_AT_ONCE.saturating_sub(turns.len());
-                let mut queue = self.queue.borrow_mut();
-                let due = queue.take_due(now, room, |slot| self.incident_is(slot, |it| it.running().is_some()));
-                turns.extend(due.into_iter().map(|(key, case)| self.turn(key, case)));
-                next_due = queue.next_due(now);
-            }
             self.turns_under_way.set(turns.len());
             tokio::select! {
-                Some(()) = turns.next() => {}
-                () = self.queue_changed.notified() => {}
-                () = tokio::time::sleep_until(next_due.unwrap_or(now + Duration::from_secs(3600)).into()) => {}
+                Some(()) = turns.next() => (wake_at, has_one_ended) = (rested, true),
+                () = self.queue_changed.notified() => wake_at = rested,
+                () = tokio::time::sleep_until(wake_at.into()) => {
+                    let now = Instant::now();
+                    let mut next_due = None;
+                    if self.may_act() {
+                        if std::mem::take(&mut has_one_ended) {
+                            self.call_the_next(now);
+                        }
+                        let room = TURNS_AT_ONCE.saturating_sub(turns.len());
+                        let mut queue = self.queue.borrow_mut();
+                        let due = queue.take_due(now, room, |slot| self.incident_is(slot, |it| it.running().is_some()));
+                        turns.extend(due.into_iter().map(|(key, case)| self.turn(key, case)));
+                        next_due = queue.next_due(now);
+                    }
+                    rested = now + (now.elapsed() * REST).min(LONGEST_REST);
+                    wake_at = next_due.unwrap_or(now + Duration::from_secs(3600)).max(rested);
+                }
             }
         }
     }
@@ -67,25 +78,22 @@ impl Daemon {
         if is_over {
             queue.forget(&key);
         }
-        drop(queue);
-        self.call_the_next();
     }
 
     /// Of the cases that wait for a running step to end, wakes one from the namespace that has waited longest.
-    fn call_the_next(&self) {
+    fn call_the_next(&self, now: Instant) {
         let mut queue = self.queue.borrow_mut();
         let waiting: Vec<_> = queue.iter_mut().filter(|(_, slot)| slot.queued_since.is_some()).collect();
         if waiting.is_empty() {
             return;
         }
-        let all = self.engine.incidents.all();
-        let ledger = Ledger::new(all.iter().map(AsRef::as_ref), &self.engine.settings.config.limits);
-        let eligible = waiting.into_iter().filter(|(key, _)| ledger.has_slot(&key.namespace).is_ok());
-        if let Some((_, slot)) =
+        let next = self.engine.with_ledger(|ledger| {
+            let eligible = waiting.into_iter().filter(|(key, _)| ledger.has_slot(&key.namespace).is_ok());
             eligible.min_by_key(|(key, slot)| (ledger.last_turn(&key.namespace), slot.queued_since))
-        {
+        });
+        if let Some((_, slot)) = next {
             slot.queued_since = None;
-            slot.wake(Instant::now());
+            slot.wake(now);
         }
     }
 

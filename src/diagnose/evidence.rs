@@ -140,6 +140,10 @@ impl<'a> Evidence<'a> {
             Let::Value(expression) => Box::pin(self.value(expression, None)).await,
             Let::Lookup(lookup) => Box::pin(self.look_up(lookup)).await,
         };
+        self.bind(name, value);
+    }
+
+    fn bind(&mut self, name: &'a str, value: Result<Json, Refusal>) {
         self.resolved.insert(name, value.clone());
         match value {
             Ok(value) => self.scope.bind(name, &value),

@@ -66,22 +66,30 @@ fn scene(test: &Test, earlier: &HashMap<&str, Vec<Value>>) -> Result<Vec<Value>,
     Ok(objects)
 }
 
-async fn check(draft: &Draft, test: &Test, objects: &[Value], markers: &Markers) -> Result<(), String> {
-    let rule = draft.compile(&test.params)?;
+fn snapshot(test: &Test, objects: &[Value]) -> Result<Snapshot, String> {
     let as_object = |value: &Value| {
         let object = Object::new(value.into()).filter(|object| !object.get("apiVersion").is_null());
         object.ok_or_else(|| format!("{} needs apiVersion, kind and metadata.name", label(value)))
     };
-    let snapshot = Snapshot {
+    Ok(Snapshot {
         objects: objects.iter().map(as_object).collect::<Result<_, _>>()?,
         unreadable: test.unreadable.iter().map(|kind| Kind::parse(kind)).collect::<Result<_, _>>()?,
-    };
+    })
+}
+
+fn evidence<'a>(rule: &'a Rule, test: &Test, snapshot: &'a Snapshot) -> Result<Evidence<'a>, String> {
     let subject = snapshot.objects.iter().find(|object| rule.is_about(&object.kind())).cloned();
     let subject = subject.ok_or_else(|| format!("none of its objects is a {}", text::join(&rule.subject, " or ")))?;
-    let mut evidence = Evidence::new(&rule, subject, Reader::new(&snapshot), test.now.unwrap_or_else(Timestamp::now));
+    let mut evidence = Evidence::new(rule, subject, Reader::new(snapshot), test.now.unwrap_or_else(Timestamp::now));
     if !test.history.is_empty() {
         evidence.set_history(test.history.iter().map(|value| (value.clone(), 0)));
     }
+    Ok(evidence)
+}
+
+async fn check(draft: &Draft, test: &Test, objects: &[Value], markers: &Markers) -> Result<(), String> {
+    let (rule, snapshot) = (draft.compile(&test.params)?, snapshot(test, objects)?);
+    let mut evidence = evidence(&rule, test, &snapshot)?;
     let checked = compare(&mut evidence, test, markers).await;
     checked.map_err(|failure| {
         evidence.gathered().fold(failure, |text, (name, value)| format!("{text}\nlet {name} = {value}"))
@@ -203,4 +211,34 @@ async fn ladder(evidence: &mut Evidence<'_>, rule: &Rule) -> Result<Vec<Expected
         }
     }
     Ok(steps)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::{Breadth, Sources};
+
+    #[tokio::test]
+    async fn reading_ahead_changes_no_verdict_and_no_plan_of_a_built_in_rule() {
+        let (markers, mut plans) = (Markers::new(&[]).unwrap(), 0);
+        for draft in Sources::read(None, Breadth::Everything).unwrap().drafts {
+            let mut scenes = HashMap::new();
+            for (_, test) in draft.tests() {
+                let objects = scene(test, &scenes).unwrap();
+                let (rule, snapshot) = (draft.compile(&test.params).unwrap(), snapshot(test, &objects).unwrap());
+                scenes.insert(&test.name, objects);
+                let judge = async |reads_ahead| {
+                    let mut evidence = evidence(&rule, test, &snapshot).unwrap();
+                    if reads_ahead {
+                        evidence.read_ahead().await;
+                    }
+                    (evidence.verdict(&markers).await, evidence.plan_from(1, &[]).await)
+                };
+                let lazy = judge(false).await;
+                assert_eq!(judge(true).await, lazy, "{}: {}", rule.name, test.name);
+                plans += usize::from(lazy.1.is_ok());
+            }
+        }
+        assert!(plans > 50, "{plans}");
+    }
 }

@@ -9,7 +9,7 @@ use super::turn::Turn;
 use super::{Next, Role};
 use crate::diagnose::Evidence;
 use crate::incident::gate::{self, Order, Permit, Release};
-use crate::incident::{Attempt, Ledger, Phase, Progress, Seen, Stop};
+use crate::incident::{Attempt, Phase, Progress, Seen, Stop};
 use crate::object::Object;
 use crate::plan::{Action, Code, Operation, Plan, Refusal, Write};
 use crate::text::{self, duration};
@@ -39,7 +39,7 @@ impl Turn<'_> {
         };
         self.incident.status = before.status;
         let next = self.hold_back(&refusal, opted_in);
-        if refusal.code == Code::GitOps {
+        if matches!(refusal.code, Code::GitOps | Code::Reverted) {
             self.incident.status.commit = change_to_commit(&plan);
         }
         Ok(next)
@@ -71,34 +71,28 @@ impl Turn<'_> {
     async fn begin(&mut self, plan: &Plan, evidence: &mut Evidence<'_>) -> Result<Result<Next, Refusal>, Refusal> {
         let engine = self.engine;
         let first = plan.writes.iter().position(|write| !write.changes_nothing()).unwrap_or_default();
-        let Some(target) = self.fresh_target(&plan.writes[first], evidence).await? else {
+        let (target, switches) = tokio::join!(self.fresh_target(&plan.writes[first], evidence), engine.switches());
+        let Some(target) = target? else {
             return Err(Refusal::unknown(format!("{} changed while the step was planned", plan.writes[first].target)));
         };
-        let facts = match engine
-            .facts(&mut evidence.reader, &evidence.subject.reference(), &plan.writes.iter().collect::<Vec<_>>())
-            .await
-        {
+        let writes: Vec<_> = plan.writes.iter().collect();
+        let facts = match engine.facts(&mut evidence.reader, &evidence.subject.reference(), &writes, switches).await {
             Ok(facts) => facts,
             Err(refusal) => return Ok(Err(refusal)),
         };
-        let one_at_a_time = engine.starting.lock().await;
         let order = match self.admit(plan, first, &facts).await {
             Ok(Some(order)) => order,
             Ok(None) => return Ok(Ok(Next::Standing { at_latest: None })),
             Err(refusal) => return Ok(Err(refusal)),
         };
         self.journal(first).await?;
-        drop(one_at_a_time);
         self.send(first, order, &target, false).await
     }
 
     /// `None` in a dry run.
     async fn admit(&mut self, plan: &Plan, first: usize, facts: &Facts) -> Result<Option<Permit<Order>>, Refusal> {
         let (engine, now) = (self.engine, Timestamp::now());
-        let all = engine.incidents.all();
-        let approved = self
-            .gate(facts)
-            .admit(plan, &Ledger::new(all.iter().map(AsRef::as_ref), &engine.settings.config.limits))?;
+        let approved = engine.with_ledger(|ledger| self.gate(facts).admit(plan, ledger))?;
         if matches!(engine.role, Role::DryRun) {
             self.incident.enter(Phase::Observed, None, &format!("dry run: would {}", plan.summary), now);
             return Ok(None);
@@ -109,8 +103,13 @@ impl Turn<'_> {
             .ok_or_else(|| Refusal::new(Code::NoFix, "the step has no write"))?;
         attempt.approved = approved;
         attempt.writes[..first].iter_mut().for_each(|entry| entry.state = Progress::Skipped);
+        let before = self.incident.clone();
         self.incident.begin(attempt, now);
-        self.permit(first, facts).await.map(Some)
+        let order = self.permit(first, facts).await?;
+        // Other steps may have started during a helper's rehearsal. From here until the journal counts this one,
+        // nothing waits, so no other turn can run.
+        engine.with_ledger(|ledger| engine.gate(&before, &self.term, facts).admit(plan, ledger))?;
+        Ok(Some(order))
     }
 
     async fn permit(&self, index: usize, facts: &Facts) -> Result<Permit<Order>, Refusal> {

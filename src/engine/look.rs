@@ -7,13 +7,12 @@ use jiff::Timestamp;
 use super::case::Reading;
 use super::turn::Turn;
 use super::{Case, Engine};
-use crate::diagnose::{Evidence, Reader, Verdict};
+use crate::diagnose::{Consent, Evidence, Reader, Verdict};
 use crate::incident::gate::Release;
 use crate::incident::{Observation, Phase, Progress, Seen};
 use crate::object::Object;
 use crate::plan::{Action, Refusal};
 use crate::rule::Healed;
-use crate::text::glob;
 use crate::write::helper;
 
 pub struct Look<'a> {
@@ -76,19 +75,18 @@ impl<'a> Turn<'a> {
         };
         let blind =
             |seen| Look { observation: Observation { seen, ..observation.clone() }, evidence: None, consent: Ok(()) };
-        let namespace = &case.subject.namespace;
-        let in_scope = namespace.is_empty()
-            || engine.is_person()
-            || glob::any_matches(&engine.settings.config.namespaces, namespace);
+        let in_scope = engine.is_person() || engine.settings.config.covers(&case.subject);
         let Some(rule) = self.rule.filter(|_| in_scope) else {
             return blind(Seen::Ignored("the config no longer has this rule, or this namespace".into()));
         };
-        let subject = match engine.cluster.get(&case.subject).await {
+        let mut reader = Reader::hiding(&engine.cluster, hidden);
+        // The reader keeps the Namespace for the consent, which also reports a failure to read it.
+        let place = Consent::unstated(&case.subject.namespace).given_by;
+        let subject = match tokio::join!(engine.cluster.get(&case.subject), reader.fetch(&place)).0 {
             Ok(Some(subject)) => subject,
             Ok(None) => return blind(Seen::Gone),
             Err(cause) => return blind(Seen::Unknown(cause)),
         };
-        let mut reader = Reader::hiding(&engine.cluster, hidden);
         let consent = engine.consent(&mut reader, &subject).await;
         if let Some(why) = consent.as_ref().ok().and_then(|consent| consent.ignores(&rule.name)) {
             return blind(Seen::Ignored(why));
@@ -99,6 +97,11 @@ impl<'a> Turn<'a> {
         let mut evidence = Evidence::new(rule, subject, reader, Timestamp::now());
         if let Some(values) = case.history.values() {
             evidence.set_history(values);
+        }
+        // A write is likely to follow this look, and on a busy server each round trip before it counts.
+        let is_due = case.clock.ripe_at(rule.patience).is_some_and(|ripe| ripe <= Instant::now());
+        if is_due && consent.is_ok() && !rule.steps.is_empty() && !self.incident.is_open() {
+            evidence.read_ahead().await;
         }
         let seen = match evidence.verdict(&engine.settings.markers).await {
             Verdict::Clear => Seen::Clear,

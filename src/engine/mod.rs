@@ -14,15 +14,18 @@ mod undo;
 use std::rc::Rc;
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use crate::cluster::lease::Lease;
 use crate::cluster::{Cluster, Incidents, switches};
 use crate::config::{Mode, Settings};
-use crate::incident::gate::Authority;
-use crate::incident::{Incident, Switches};
+use crate::incident::gate::{Authority, Gate};
+use crate::incident::{Incident, Ledger, Switches};
 use crate::plan::Refusal;
 #[cfg(test)]
 pub use case::Reading;
 pub use case::{Case, Clock, Histories, History};
+use parties::Facts;
 pub use signals::Signals;
 
 pub enum Role {
@@ -44,8 +47,6 @@ pub struct Engine {
     pub role: Role,
     /// Once set, nothing starts, and what runs is released for this reason.
     stopping: tokio::sync::SetOnce<String>,
-    /// Counting the limits and journalling the step must not interleave with another's.
-    starting: tokio::sync::Mutex<()>,
 }
 
 /// When the case wants its next turn.
@@ -69,15 +70,7 @@ impl Engine {
             Role::Daemon(_) => Incidents::stored(&cluster.api, &namespace),
             Role::DryRun | Role::Person { .. } => Incidents::in_memory(),
         };
-        Self {
-            cluster,
-            settings,
-            incidents,
-            namespace,
-            role,
-            stopping: tokio::sync::SetOnce::new(),
-            starting: tokio::sync::Mutex::default(),
-        }
+        Self { cluster, settings, incidents, namespace, role, stopping: tokio::sync::SetOnce::new() }
     }
 
     /// An error is a request that failed; the turn can be tried again.
@@ -115,6 +108,23 @@ impl Engine {
             Role::DryRun => Authority::Daemon { leading: false, max_mode },
             Role::Person { override_git_ops } => Authority::Person { override_git_ops },
         }
+    }
+
+    fn gate<'g>(&'g self, incident: &'g Incident, term: &str, facts: &'g Facts) -> Gate<'g> {
+        Gate {
+            authority: self.authority(&incident.spec.rule, term),
+            config: &self.settings.config,
+            switches: &facts.switches,
+            incident,
+            subject: &facts.subject,
+            targets: &facts.targets,
+            now: Timestamp::now(),
+        }
+    }
+
+    /// A ledger is out of date as soon as another turn runs, so none is held across an `await`.
+    pub fn with_ledger<T>(&self, count: impl FnOnce(&Ledger) -> T) -> T {
+        count(&Ledger::new(self.incidents.all().iter().map(AsRef::as_ref), &self.settings.config.limits))
     }
 
     fn is_person(&self) -> bool {

@@ -54,6 +54,7 @@ impl Engine {
         reader: &mut Reader<'_>,
         subject: &ObjectRef,
         writes: &[&Write],
+        switches: Result<Switches, Refusal>,
     ) -> Result<Facts, Refusal> {
         let mut targets: Vec<Party> = Vec::new();
         for object in writes.iter().flat_map(|write| write.parties()) {
@@ -61,6 +62,6 @@ impl Engine {
                 targets.push(self.party(reader, object).await?);
             }
         }
-        Ok(Facts { subject: self.party(reader, subject).await?, targets, switches: self.switches().await? })
+        Ok(Facts { subject: self.party(reader, subject).await?, targets, switches: switches? })
     }
 }

@@ -11,7 +11,7 @@ use super::{Case, Engine, Next, Role};
 use crate::cluster::switches;
 use crate::diagnose::Evidence;
 use crate::incident::gate::{Authority, Gate};
-use crate::incident::{self, Decision, Incident, Ledger, Phase, Seen, Stop, Switches};
+use crate::incident::{self, Decision, Incident, Phase, Seen, Stop, Switches};
 use crate::plan::{Action, Code, Refusal};
 use crate::rule::Rule;
 use crate::text::duration;
@@ -82,15 +82,7 @@ impl<'a> Turn<'a> {
     }
 
     pub fn gate<'g>(&'g self, facts: &'g Facts) -> Gate<'g> {
-        Gate {
-            authority: self.authority(),
-            config: &self.engine.settings.config,
-            switches: &facts.switches,
-            incident: &self.incident,
-            subject: &facts.subject,
-            targets: &facts.targets,
-            now: Timestamp::now(),
-        }
+        self.engine.gate(&self.incident, &self.term, facts)
     }
 
     /// Ends a running step whose consent is gone. A failed read is no withdrawal, but allows no write either.
@@ -101,7 +93,8 @@ impl<'a> Turn<'a> {
             return Err(Refusal::unknown("no step is under way"));
         };
         let writes: Vec<_> = attempt.in_hand().map(|entry| &entry.write).collect();
-        let facts = self.engine.facts(&mut evidence.reader, &evidence.subject.reference(), &writes).await;
+        let switches = self.engine.switches().await;
+        let facts = self.engine.facts(&mut evidence.reader, &evidence.subject.reference(), &writes, switches).await;
         let allowed = match (&look.consent, &facts) {
             (Err(refusal), _) if refusal.code == Code::NotOptedIn => Err(refusal.clone()),
             (_, Ok(facts)) => self.gate(facts).still_allows(attempt),
@@ -124,10 +117,12 @@ impl<'a> Turn<'a> {
         self.note_helpers().await;
         let Some(attempt) = self.incident.running() else { return Next::Now };
         let now = Timestamp::now();
-        // A helper may be in a pod's way at any moment.
-        let slowest = if attempt.in_hand().any(|entry| entry.write.action() == Action::MountVolume) { 1 } else { 5 };
-        let pause = (duration::between(attempt.started, now) / 10)
-            .clamp(Duration::from_millis(300), Duration::from_secs(slowest));
+        let pause = if attempt.in_hand().any(|entry| entry.write.action() == Action::MountVolume) {
+            // A helper may be in a pod's way at any moment, and each look lists the namespace's pods.
+            Duration::from_secs(1)
+        } else {
+            (duration::between(attempt.started, now) / 10).clamp(Duration::from_millis(300), Duration::from_secs(5))
+        };
         let settled = attempt.healed_since.zip(self.rule).map(|(since, rule)| duration::after(since, rule.settle));
         let moments = settled.into_iter().chain([attempt.deadline]).filter(|moment| *moment > now);
         Next::After(moments.map(|moment| duration::between(now, moment)).fold(pause, Duration::min))
@@ -136,7 +131,12 @@ impl<'a> Turn<'a> {
     /// For a permission that the daemon lacks.
     fn name_the_grant(&mut self) {
         let (rule, status) = (&self.incident.spec.rule, &mut self.incident.status);
-        let advice = format!("; in the Helm chart, set rbac.grant.{rule}=true, or add it to rbac.extraRules");
+        let advice = match self.engine.settings.selected(rule) {
+            Some(selected) if selected.built_in => {
+                format!("; in the Helm chart, check rbac.grant.{rule}, writeNamespaces and rbac.extraRules")
+            }
+            _ => "; in the Helm chart, check rbac.extraRules and writeNamespaces".into(),
+        };
         if status.code == Some(Code::Forbidden) && !self.engine.is_person() && !status.reason.ends_with(&advice) {
             status.reason += &advice;
         }
@@ -171,9 +171,9 @@ impl<'a> Turn<'a> {
             return Ok(());
         }
         self.save().await?;
-        let (current, all, spec) = (engine.switches().await?, engine.incidents.all(), &self.incident.spec);
-        let ledger = Ledger::new(all.iter().map(AsRef::as_ref), &engine.settings.config.limits);
-        let Some(place) = ledger.failing(&spec.rule, &spec.object.namespace, &current) else { return Ok(()) };
+        let (current, spec) = (engine.switches().await?, &self.incident.spec);
+        let failing = engine.with_ledger(|ledger| ledger.failing(&spec.rule, &spec.object.namespace, &current));
+        let Some(place) = failing else { return Ok(()) };
         tracing::warn!(rule = spec.rule, namespace = place, "the rule is stopped, since its fixes keep failing");
         let stop = (Switches::stop_key(&spec.rule, place), json!(format!("{:.0}", Timestamp::now())));
         Ok(switches::set(&engine.cluster.api, &engine.namespace, [stop].into_iter().collect()).await?)

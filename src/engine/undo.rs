@@ -1,11 +1,9 @@
 //! Takes a patch back, through the same gate as any write.
 
-use jiff::Timestamp;
-
 use super::Engine;
 use crate::diagnose::Reader;
 use crate::incident::Incident;
-use crate::incident::gate::{Gate, Order, Permit};
+use crate::incident::gate::{Order, Permit};
 use crate::object::{Object, Path};
 use crate::plan::{Operation, Refusal, Write};
 use crate::write::{self, Answer};
@@ -26,22 +24,14 @@ impl Engine {
     pub async fn reversal(&self, incident: &Incident, patch: &Write) -> Result<Option<Reversal>, Refusal> {
         let mut reader = Reader::new(&self.cluster);
         let Some(target) = reader.fetch(&patch.target).await? else { return Ok(None) };
-        let changes = patch.changes().iter().filter_map(|change| change.reversal(&target)).collect();
+        let changes = patch.reversals(&target);
         let foreign =
             patch.changes().iter().filter(|change| !change.fits(&target) && change.reversal(&target).is_none());
         let changed_since = foreign.map(|change| change.path.clone()).collect();
         let write = Write { target: patch.target.clone(), operation: Operation::Patch { changes } };
-        let facts = self.facts(&mut reader, &patch.target, &[&write]).await?;
-        let gate = Gate {
-            authority: self.authority(&incident.spec.rule, ""),
-            config: &self.settings.config,
-            switches: &facts.switches,
-            incident,
-            subject: &facts.subject,
-            targets: &facts.targets,
-            now: Timestamp::now(),
-        };
-        Ok(Some(Reversal { order: gate.permit_undo(write.clone())?, write, changed_since, target }))
+        let facts = self.facts(&mut reader, &patch.target, &[&write], self.switches().await).await?;
+        let order = self.gate(incident, "", &facts).permit_undo(write.clone())?;
+        Ok(Some(Reversal { order, write, changed_since, target }))
     }
 
     pub async fn take_back(&self, incident: &Incident, patch: &Write) -> Result<(), Refusal> {

@@ -97,7 +97,7 @@ pub struct Status {
     pub plan: Option<Plan>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Attempt>,
-    /// The change to commit, where GitOps would revert ours.
+    /// The change to commit, where a tool would revert ours, or did.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub commit: String,
     /// What a person can do, after we gave up.
@@ -168,7 +168,7 @@ impl Incident {
             status.changed = Some(now);
         }
         (status.phase, status.code, status.reason) = (Some(phase), code, text::shorten(reason.trim(), 4000));
-        if code != Some(Code::GitOps) {
+        if !matches!(code, Some(Code::GitOps | Code::Reverted)) {
             status.commit.clear();
         }
         if phase != Phase::GaveUp {

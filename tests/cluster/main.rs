@@ -4,6 +4,7 @@
 mod bad_start;
 mod class_split;
 mod consent;
+mod crowds;
 mod daemon;
 mod faults;
 mod lab_itself;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use futures::future::join_all;
 use futures::{StreamExt, stream};
 
 use super::{Evidence, as_string, explain};
@@ -9,15 +10,44 @@ use crate::diagnose::{Query, Reach};
 use crate::object::{Json, Kind, Object};
 use crate::plan::{Code, Refusal};
 use crate::rule::cel::Expression;
-use crate::rule::{Lookup, kinds};
+use crate::rule::{Let, Lookup, kinds};
 use crate::text;
 
 const KINDS_AT_ONCE: usize = 8;
 /// Of one kind, in a rule that only explains. A finding needs all of its evidence.
 const LARGEST_SAMPLE: usize = 500;
 
+/// The objects that a lookup found, and why some may be lacking.
+type Found = (Vec<Object>, Vec<Refusal>);
+
 impl Evidence<'_> {
     pub(super) async fn look_up(&mut self, lookup: &Lookup) -> Result<Json, Refusal> {
+        let queries = self.prepare(lookup).await?;
+        let found = self.read(lookup, &queries).await?;
+        Ok(self.take_in(found))
+    }
+
+    /// Makes all lookups now, and those that no other depends on at once. It changes no value, only the waiting.
+    pub async fn read_ahead(&mut self) {
+        let mut prepared = Vec::new();
+        for (name, binding) in &self.rule.lets {
+            if let Let::Lookup(lookup) = binding
+                && self.unresolved(name).is_some()
+                && let Ok(queries) = self.prepare(lookup).await
+            {
+                prepared.push((name, lookup, queries));
+            }
+        }
+        prepared.retain(|(name, ..)| self.unresolved(name).is_some());
+        let answers = join_all(prepared.iter().map(|(_, lookup, queries)| self.read(lookup, queries))).await;
+        for ((name, ..), found) in prepared.iter().zip(answers) {
+            let value = found.map(|found| self.take_in(found));
+            self.bind(name, value);
+        }
+    }
+
+    /// Its queries, once all that it depends on is resolved.
+    async fn prepare(&mut self, lookup: &Lookup) -> Result<Vec<Query>, Refusal> {
         let queries = self.queries(lookup).await?;
         // `where` runs while the pages stream past, and cannot stop to read.
         for name in lookup.filter.iter().flat_map(|filter| &filter.names).filter(|_| !queries.is_empty()) {
@@ -25,6 +55,10 @@ impl Evidence<'_> {
                 self.resolve(binding).await;
             }
         }
+        Ok(queries)
+    }
+
+    async fn read(&self, lookup: &Lookup, queries: &[Query]) -> Result<Found, Refusal> {
         let keep = |object: &Object| match &lookup.filter {
             None => Ok(true),
             Some(filter) => self.scope.test(filter, Some(object)).map_err(|mut failure| {
@@ -35,7 +69,7 @@ impl Evidence<'_> {
         // Nobody may read every kind, and few clusters have no broken one.
         let is_wide = lookup.kinds.iter().any(kinds::is_wildcard);
         let most = if self.rule.stuck.is_none() { LARGEST_SAMPLE } else { usize::MAX };
-        let reads = stream::iter(&queries).map(async |query| {
+        let reads = stream::iter(queries).map(async |query| {
             let mut matches = 0;
             let sample = |object: &Object| {
                 let is_match = matches <= most && keep(object)?;
@@ -58,15 +92,18 @@ impl Evidence<'_> {
                 Err(cause) => return Err(cause),
             }
         }
-        drop(lists);
         if !forbidden.is_empty() {
             let kinds = text::shorten(&forbidden.join(", "), 300);
             let cause = format!("it is forbidden to list {}: {kinds}", text::count(forbidden.len(), "kind"));
             passed_over.push(Refusal::new(Code::Forbidden, cause));
         }
+        Ok((found, passed_over))
+    }
+
+    fn take_in(&mut self, (found, passed_over): Found) -> Json {
         self.passed_over.extend(passed_over);
         found.iter().for_each(|object| self.reader.remember(object));
-        Ok(found.iter().map(|object| object.json().clone()).collect())
+        found.iter().map(|object| object.json().clone()).collect()
     }
 
     async fn queries(&mut self, lookup: &Lookup) -> Result<Vec<Query>, Refusal> {

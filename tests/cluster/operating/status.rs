@@ -45,10 +45,8 @@ async fn missing_permission_is_named_with_the_value_that_grants_it() {
 
     let incident = drill.held_back(&drill.scene, "Forbidden").await;
     let reason = incident["status"]["reason"].text();
-    assert!(
-        reason.contains(r#"cannot delete resource "pods""#) && reason.contains(&format!("rbac.grant.{RULE}")),
-        "{reason}"
-    );
+    assert!(reason.contains(r#"cannot delete resource "pods""#) && reason.contains("rbac.extraRules"), "{reason}");
+    assert!(!reason.contains("rbac.grant"), "the chart refuses a grant for a user's own rule: {reason}");
     status_where(&drill, "it is missing", |it| it["rules"][RULE]["missingPermissions"] == json!(["delete pods"])).await;
 
     drill.unwedge.account.grant(drill.scene.namespace(), may_delete).await;

@@ -71,7 +71,8 @@ async fn fix_that_gets_reverted_is_not_repeated() {
 
     drill.lab.api.patch(&scene.target, json!({"data": {"setting": "bad"}})).await;
     scene.set_ready(false).await;
-    drill.held_back(scene, "Reverted").await;
+    let incident = drill.held_back(scene, "Reverted").await;
+    assert!(incident["status"]["commit"].text().contains("data.setting"), "{incident}");
     daemon.terminate().await;
     let _daemon = drill.unwedge.run().await;
     another(&drill, scene.namespace(), "two").await.gets_fixed().await;
