@@ -1,5 +1,6 @@
 //! `run`: watches find suspects, the queue gives each its turns, and people hear of what changes.
 
+mod allocator;
 mod announce;
 mod http;
 mod leadership;
@@ -55,6 +56,7 @@ struct Daemon {
 }
 
 pub async fn run(engine: Engine) -> Result<(), String> {
+    allocator::map_large_blocks();
     let mut signals = Signals::new()?;
     let announcer = Announcer::new(&engine.settings.config)?;
     tokio::select! {
