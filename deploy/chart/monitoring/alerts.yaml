@@ -37,7 +37,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.rule }} is stuck in {{ or $labels.namespace \"the cluster\" }}, and unwedge only observes it."
-          runbook: Run `unwedge scan -A` to see why. Then run `unwedge fix`, or annotate the namespace with unwedge.io/mode=fix.
+          runbook: Run `unwedge scan -A` to see why. If it shows a fix, run `unwedge fix`, or annotate the namespace with unwedge.io/mode=fix.
 
       - alert: UnwedgeBlind
         expr: min by (resource) (unwedge_watch_up) == 0
