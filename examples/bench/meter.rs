@@ -33,8 +33,9 @@ pub fn peak(process: &Process) -> f64 {
     mebibytes(process, "VmHWM:")
 }
 
-pub fn resident(process: &Process) -> f64 {
-    mebibytes(process, "VmRSS:")
+/// Heap and stacks, in MiB. Pages of code are left out: the kernel may drop them, which would hide a leak.
+pub fn anonymous(process: &Process) -> f64 {
+    mebibytes(process, "RssAnon:")
 }
 
 /// User and system time, in seconds.

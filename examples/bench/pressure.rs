@@ -11,9 +11,22 @@ use crate::{meter, row};
 
 const RULE: &str = "pvc-resize-deadlock";
 const FOR: Duration = Duration::from_secs(20);
+/// Between the claims that get stuck during churn: 60 times the steps that the default limits allow.
+const APART: Duration = Duration::from_secs(2);
 
 pub fn received(request: &Request) -> Timestamp {
     request.event["requestReceivedTimestamp"].text().parse().expect("the audit log has no time")
+}
+
+fn seconds_in_the_server(request: &Request) -> f64 {
+    let answered: Timestamp = request.event["stageTimestamp"].text().parse().expect("the audit log has no time");
+    answered.duration_since(received(request)).as_secs_f64()
+}
+
+fn median_and_p99(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    (values[values.len() / 2], values[(values.len() * 99).div_ceil(100) - 1])
 }
 
 fn is_helper(request: &Request) -> bool {
@@ -51,7 +64,7 @@ pub async fn latency(fleet: &Fleet) {
         let mut ends_of_for = Vec::new();
         for claim in &claims {
             ends_of_for.push(Timestamp::now() + FOR);
-            tokio::join!(fleet.set_stuck(claim, true), tokio::time::sleep(Duration::from_millis(400)));
+            tokio::join!(fleet.set_stuck(claim, true), tokio::time::sleep(APART));
         }
         tokio::time::sleep(FOR + seconds(5)).await;
         ends_of_for
@@ -65,12 +78,15 @@ pub async fn latency(fleet: &Fleet) {
         let helper = helpers.iter().find(|it| it.namespace == claim.namespace());
         helper.map_or(f64::INFINITY, |helper| received(helper).duration_since(*end).as_secs_f64())
     };
-    let mut delays: Vec<f64> = claims.iter().zip(&ends_of_for).map(delay).collect();
-    delays.sort_by(f64::total_cmp);
-    let (median, p99) = (delays[delays.len() / 2], delays[(delays.len() * 99).div_ceil(100) - 1]);
+    let (median, p99) = median_and_p99(claims.iter().zip(&ends_of_for).map(delay));
+    let requests = unwedge.audit().matching(|it| it.verb != "watch" && received(it) >= ends_of_for[0]);
+    let (usual, slow) = median_and_p99(requests.iter().map(seconds_in_the_server));
     row(
         "end of `for` to the first write, during churn",
-        &format!("p99 {p99:.2} s, median {median:.2} s, of {}", delays.len()),
+        &format!(
+            "p99 {p99:.2} s, median {median:.2} s, of {}; the server's time for one request: p99 {slow:.2} s, median {usual:.3} s",
+            claims.len()
+        ),
         "p99 under 1 s",
         p99 < 1.0,
     );

@@ -21,7 +21,29 @@ async fn sample(daemon: &Process) -> [f64; 4] {
     let metric = async |name| daemon.metric(name, &[]).await.expect("a metric is missing");
     let page = daemon.http("/metrics").await.expect("no metrics").1;
     let series = page.lines().filter(|line| !line.starts_with('#')).count();
-    [meter::resident(daemon), metric("unwedge_tasks").await, metric("process_open_fds").await, series as f64]
+    [meter::anonymous(daemon), metric("unwedge_tasks").await, metric("process_open_fds").await, series as f64]
+}
+
+struct Spread {
+    least: f64,
+    median: f64,
+    most: f64,
+}
+
+impl Spread {
+    fn of(samples: &[[f64; 4]]) -> [Self; 4] {
+        [0, 1, 2, 3].map(|nth| {
+            let mut values: Vec<f64> = samples.iter().map(|it| (it[nth] * 10.0).round() / 10.0).collect();
+            values.sort_by(f64::total_cmp);
+            Self { least: values[0], median: values[values.len() / 2], most: values[values.len() - 1] }
+        })
+    }
+}
+
+impl std::fmt::Display for Spread {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} ({} to {})", self.median, self.least, self.most)
+    }
 }
 
 pub async fn churn_then_quiet(fleet: &Fleet) {
@@ -37,21 +59,17 @@ pub async fn churn_then_quiet(fleet: &Fleet) {
         samples.push(sample(&daemon).await);
     }
     // The first five minutes open the standing suspects' Incidents.
-    let most = |samples: &[[f64; 4]]| [0, 1, 2, 3].map(|nth| samples.iter().map(|it| it[nth]).fold(0.0, f64::max));
-    let (early, late) = (most(&samples[CUTS / 4..CUTS / 2]), most(&samples[CUTS * 3 / 4..]));
-    let pair = |nth: usize| format!("{} to {}", early[nth], late[nth]);
+    let (early, late) = (Spread::of(&samples[CUTS / 4..CUTS / 2]), Spread::of(&samples[CUTS * 3 / 4..]));
+    let names = ["MiB of heap", "tasks", "descriptors", "series"];
+    let pairs =
+        names.iter().zip(early.iter().zip(&late)).map(|(name, (early, late))| format!("{early} then {late} {name}"));
+    // Idle connections come and go, each with a task and a descriptor.
+    let has_not_grown = |nth: usize| late[nth].median <= early[nth].most + if nth == 0 { SLACK } else { 0.0 };
     row(
         &format!("20 minutes of churn, watches cut {CUTS} times"),
-        &format!(
-            "{:.1} to {:.1} MiB, {} tasks, {} descriptors, {} series",
-            early[0],
-            late[0],
-            pair(1),
-            pair(2),
-            pair(3)
-        ),
+        &pairs.collect::<Vec<_>>().join(", "),
         "no growth",
-        late[0] <= early[0] + SLACK && (1..4).all(|nth| late[nth] <= early[nth]),
+        (0..4).all(has_not_grown),
     );
 
     announce("ten quiet minutes");
