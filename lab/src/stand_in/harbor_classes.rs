@@ -136,13 +136,15 @@ impl ClassSplit {
     }
 }
 
-/// Runs while its Deployment has a pod, and forgets everything when it has none.
+/// Runs while its Deployment has a pod, and forgets everything when its pods have gone.
 struct Operator {
     deployment: Value,
     renders: fn(&Value) -> bool,
     /// The class that each child had when it last looked, by uid.
     seen: HashMap<String, String>,
     requeued: bool,
+    /// The uids of its pods at its last turn.
+    pods: Vec<String>,
 }
 
 impl Operator {
@@ -153,6 +155,7 @@ impl Operator {
             seen: HashMap::new(),
             // The parent's class has just changed, which wakes both.
             requeued: true,
+            pods: Vec::new(),
         }
     }
 
@@ -163,7 +166,11 @@ impl Operator {
             children.extend(api.try_get(child).await?);
         }
         // After the reads, and with their versions as preconditions: a stopped operator undoes nothing.
-        if !is_up(api, &self.deployment).await {
+        let pods = pods_of(api, &self.deployment).await;
+        // A hold can begin and end between two turns.
+        let was_stopped = !self.pods.is_empty() && !pods.iter().any(|pod| self.pods.contains(pod));
+        self.pods = pods;
+        if self.pods.is_empty() || was_stopped {
             self.seen.clear();
             self.requeued = false;
             return Ok(());
@@ -187,8 +194,13 @@ impl Operator {
 }
 
 async fn is_up(api: &Api, deployment: &Value) -> bool {
+    !pods_of(api, deployment).await.is_empty()
+}
+
+async fn pods_of(api: &Api, deployment: &Value) -> Vec<String> {
     let pods = api.try_list("v1", "Pod", deployment.namespace()).await.unwrap_or_default();
-    pods.iter().any(|pod| pod["metadata"]["labels"]["app"] == deployment.name())
+    let own = pods.iter().filter(|pod| pod["metadata"]["labels"]["app"] == deployment.name());
+    own.map(|pod| pod["metadata"]["uid"].text().into()).collect()
 }
 
 fn operator(namespace: &str, class: &str, replicas: u32) -> Value {
