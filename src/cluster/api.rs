@@ -27,6 +27,8 @@ pub const MERGE_PATCH: &str = "application/merge-patch+json";
 pub const JSON: &str = "application/json";
 const LONGEST_QUIET: Duration = Duration::from_secs(300);
 
+type Header<'a> = (header::HeaderName, &'a str);
+
 #[derive(Clone)]
 pub struct Api {
     pub client: kube::Client,
@@ -58,6 +60,11 @@ impl Failure {
 
     pub fn is(&self, status: u16) -> bool {
         self.status == Some(status)
+    }
+
+    /// Any other 404 is about the kind, or comes from a gateway, and says nothing about the object.
+    pub fn is_no_such_object(&self) -> bool {
+        self.is(404) && self.message.ends_with("\" not found")
     }
 
     /// Admission answers 403 too, but no role would change its mind.
@@ -150,12 +157,36 @@ impl Api {
         self.parse(self.get_text(path, JSON).await?)
     }
 
-    /// `None` for 404.
+    /// `None` where the server says that there is no such object.
     pub async fn find(&self, path: &str) -> Result<Option<Json>, Failure> {
+        match self.get(path).await {
+            Err(failure) if failure.is_no_such_object() => Ok(None),
+            answer => answer.map(Some),
+        }
+    }
+
+    /// `None` for any 404, so also where the kind is not served.
+    pub async fn find_if_served(&self, path: &str) -> Result<Option<Json>, Failure> {
         match self.get(path).await {
             Err(failure) if failure.is(404) => Ok(None),
             answer => answer.map(Some),
         }
+    }
+
+    /// False also where the server, or a gateway before it, will not say.
+    pub async fn is_starting(&self) -> Result<bool, Failure> {
+        let ask = || self.exchange(Method::GET, "/readyz", (header::ACCEPT, "*/*"), Vec::new());
+        let mut answer = ask().await?;
+        if matches!(answer.status().as_u16(), 401 | 403) {
+            // A server refuses everyone until it has read its roles; this passes only after that.
+            self.get_text("/api", JSON).await?;
+            answer = ask().await?;
+        }
+        if matches!(answer.status().as_u16(), 429 | 502..=504) {
+            return Err(failure_of(&answer));
+        }
+        // Its other checks may fail for hours, and the server can still be believed.
+        Ok(String::from_utf8_lossy(answer.body()).contains("[-]poststarthook/"))
     }
 
     /// A read is tried again when the server says when.
@@ -202,13 +233,19 @@ impl Api {
         )
     }
 
-    async fn call(
+    async fn call(&self, method: Method, path: &str, header: Header<'_>, body: Vec<u8>) -> Result<Bytes, Failure> {
+        let answer = self.exchange(method, path, header, body).await?;
+        if answer.status().is_success() { Ok(answer.into_body()) } else { Err(failure_of(&answer)) }
+    }
+
+    /// Any answer, whatever its status.
+    async fn exchange(
         &self,
         method: Method,
         path: &str,
-        (name, value): (header::HeaderName, &str),
+        (name, value): Header<'_>,
         body: Vec<u8>,
-    ) -> Result<Bytes, Failure> {
+    ) -> Result<Response<Bytes>, Failure> {
         let request = Request::builder().method(method).uri(path).header(name, value).body(body.into());
         let request = request.map_err(|error| Failure::new(Some(400), format!("cannot request {path}: {error}")))?;
         let exchange = async {
@@ -220,16 +257,17 @@ impl Api {
             .map_err(|_| self.unreachable(&format!("no answer in {}", duration::exact(self.timeout))))?
             .map_err(|error| self.unreachable(&root_cause(&error)))?;
         self.received.fetch_add(body.len(), Ordering::Relaxed);
-        if head.status.is_success() {
-            return Ok(body);
-        }
-        let message = match Json::parse(body.clone()).unwrap_or_default().get("message").text() {
-            "" => format!("the API server answered {}: {}", head.status, String::from_utf8_lossy(&body).trim()),
-            message => message.to_owned(),
-        };
-
-        Err(Failure { retry_after: retry_after(&head.headers), ..Failure::new(Some(head.status.as_u16()), message) })
+        Ok(Response::from_parts(head, body))
     }
+}
+
+fn failure_of(answer: &Response<Bytes>) -> Failure {
+    let (status, body) = (answer.status(), answer.body());
+    let message = match Json::parse(body.clone()).unwrap_or_default().get("message").text() {
+        "" => format!("the API server answered {status}: {}", String::from_utf8_lossy(body).trim()),
+        message => message.to_owned(),
+    };
+    Failure { retry_after: retry_after(answer.headers()), ..Failure::new(Some(status.as_u16()), message) }
 }
 
 /// For a path segment or a query value.

@@ -1,17 +1,40 @@
 //! Which kinds the server has. Only the groups that are asked for are read, so a broken one harms no other.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream};
 
 use super::api::{Api, escape};
+use super::can_exist;
 use crate::object::{Json, Kind};
 use crate::plan::Refusal;
 
 /// "There is no such kind" is evidence, so it must not grow old.
 const ABSENCE_HOLDS: Duration = Duration::from_secs(30);
+/// No server stops and answers again within this time.
+const START_HOLDS: Duration = Duration::from_millis(500);
+
+/// What an answer must be good for. A server that is starting leaves kinds out, but makes none up.
+#[derive(Clone, Copy, PartialEq)]
+enum Proof {
+    Presence,
+    Absence,
+}
+
+struct Document {
+    /// Null where the server has none.
+    content: Json,
+    read: Instant,
+    good_for: Proof,
+}
+
+impl Document {
+    fn serves_as(&self, proof: Proof) -> bool {
+        proof == Proof::Presence || (self.good_for == Proof::Absence && self.read.elapsed() <= ABSENCE_HOLDS)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Resource {
@@ -72,7 +95,9 @@ impl Resource {
 
 #[derive(Default)]
 pub struct Discovery {
-    documents: RefCell<HashMap<String, (Instant, Json)>>,
+    documents: RefCell<HashMap<String, Document>>,
+    /// When the server last said that its start is over.
+    started: Cell<Option<Instant>>,
     /// Looks that start together would all ask at once.
     asking: tokio::sync::Mutex<()>,
 }
@@ -84,16 +109,16 @@ impl Discovery {
 
     /// `None` where the server is known not to serve the kind.
     pub async fn resource(&self, api: &Api, kind: &Kind) -> Result<Option<Resource>, Refusal> {
-        match self.search(api, kind, Duration::MAX).await? {
-            None => self.search(api, kind, ABSENCE_HOLDS).await,
+        match self.search(api, kind, Proof::Presence).await? {
+            None => self.search(api, kind, Proof::Absence).await,
             found => Ok(found),
         }
     }
 
-    async fn search(&self, api: &Api, kind: &Kind, oldest: Duration) -> Result<Option<Resource>, Refusal> {
+    async fn search(&self, api: &Api, kind: &Kind, proof: Proof) -> Result<Option<Resource>, Refusal> {
         let mut near_miss = None;
-        for api_version in self.versions(api, Some(&kind.group), oldest).await? {
-            for resource in self.resources(api, &api_version, oldest).await? {
+        for api_version in self.versions(api, Some(&kind.group), proof).await? {
+            for resource in self.resources(api, &api_version, proof).await? {
                 if resource.kind == *kind {
                     return Ok(Some(resource));
                 }
@@ -111,9 +136,9 @@ impl Discovery {
         }
         let group = Kind::named(word).group.to_lowercase();
         let versions =
-            self.versions(api, Some(group.as_str()).filter(|group| !group.is_empty()), ABSENCE_HOLDS).await?;
+            self.versions(api, Some(group.as_str()).filter(|group| !group.is_empty()), Proof::Absence).await?;
         let lists: Vec<_> = stream::iter(&versions)
-            .map(|version| self.resources(api, version, ABSENCE_HOLDS))
+            .map(|version| self.resources(api, version, Proof::Absence))
             .buffered(8)
             .collect()
             .await;
@@ -139,11 +164,11 @@ impl Discovery {
     pub async fn stored(&self, api: &Api) -> (Vec<Resource>, Vec<Refusal>) {
         let (mut found, mut unread) = (Vec::<Resource>::new(), Vec::new());
         let mut versions = vec!["v1".to_owned()];
-        match self.versions(api, None, ABSENCE_HOLDS).await {
+        match self.versions(api, None, Proof::Absence).await {
             Ok(grouped) => versions.extend(grouped),
             Err(cause) => unread.push(cause),
         }
-        let ask = async |version| (version, self.resources(api, version, ABSENCE_HOLDS).await);
+        let ask = async |version| (version, self.resources(api, version, Proof::Absence).await);
         let mut lists = stream::iter(versions.iter().map(String::as_str)).map(ask).buffered(8);
         while let Some((version, list)) = lists.next().await {
             match list {
@@ -158,25 +183,19 @@ impl Discovery {
     }
 
     /// The versions of one group or of all, each group's preferred one first.
-    async fn versions(&self, api: &Api, group: Option<&str>, oldest: Duration) -> Result<Vec<String>, Refusal> {
+    async fn versions(&self, api: &Api, group: Option<&str>, proof: Proof) -> Result<Vec<String>, Refusal> {
         if group == Some("") {
             return Ok(vec!["v1".into()]);
         }
-        let document = self.document(api, "/apis", oldest).await?;
-        if !matches!(document.get("groups"), Json::List(_)) {
-            self.forget();
-            return Err(Refusal::unknown(format!(
-                "{} does not answer as a Kubernetes API server; check --kubeconfig and --context",
-                api.server
-            )));
-        }
+        let groups = match (group, proof) {
+            // `/apis` never says that it is incomplete. Since 1.23 this path does, with a 503.
+            (Some(group), Proof::Absence) if can_exist(group) => {
+                vec![self.document(api, &format!("/apis/{}", escape(group)), proof).await?]
+            }
+            _ => self.groups(api, proof).await?,
+        };
         let mut versions = Vec::new();
-        for found in document
-            .get("groups")
-            .items()
-            .iter()
-            .filter(|found| group.is_none_or(|group| found.get("name").text() == group))
-        {
+        for found in groups.iter().filter(|found| group.is_none_or(|group| found.get("name").text() == group)) {
             for version in [found.get("preferredVersion")].into_iter().chain(found.get("versions").items()) {
                 let version = version.get("groupVersion").text().to_owned();
                 if !version.is_empty() && !versions.contains(&version) {
@@ -187,8 +206,21 @@ impl Discovery {
         Ok(versions)
     }
 
-    async fn resources(&self, api: &Api, api_version: &str, oldest: Duration) -> Result<Vec<Resource>, Refusal> {
-        let document = self.document(api, &root(api_version), oldest).await?;
+    async fn groups(&self, api: &Api, proof: Proof) -> Result<Vec<Json>, Refusal> {
+        match self.document(api, "/apis", proof).await?.get("groups") {
+            groups @ Json::List(_) => Ok(groups.items().to_vec()),
+            _ => {
+                self.forget();
+                Err(Refusal::unknown(format!(
+                    "{} does not answer as a Kubernetes API server; check --kubeconfig and --context",
+                    api.server
+                )))
+            }
+        }
+    }
+
+    async fn resources(&self, api: &Api, api_version: &str, proof: Proof) -> Result<Vec<Resource>, Refusal> {
+        let document = self.document(api, &root(api_version), proof).await?;
         let entries = document.get("resources").items().iter().filter(|entry| !entry.get("name").text().contains('/'));
         let resource = |entry: &Json| Resource {
             kind: Kind::of(api_version, entry.get("kind").text()),
@@ -201,14 +233,8 @@ impl Discovery {
         Ok(entries.map(resource).collect())
     }
 
-    async fn document(&self, api: &Api, path: &str, oldest: Duration) -> Result<Json, Refusal> {
-        let cached = || {
-            self.documents
-                .borrow()
-                .get(path)
-                .filter(|(read, _)| read.elapsed() <= oldest)
-                .map(|(_, document)| document.clone())
-        };
+    async fn document(&self, api: &Api, path: &str, proof: Proof) -> Result<Json, Refusal> {
+        let cached = || self.documents.borrow().get(path).filter(|it| it.serves_as(proof)).map(|it| it.content.clone());
         if let Some(document) = cached() {
             return Ok(document);
         }
@@ -217,8 +243,24 @@ impl Discovery {
         if let Some(document) = cached() {
             return Ok(document);
         }
-        let document = api.find(path).await?.unwrap_or_default();
-        self.documents.borrow_mut().insert(path.into(), (Instant::now(), document.clone()));
-        Ok(document)
+        if proof == Proof::Absence {
+            self.check_started(api).await?;
+        }
+        let content = api.find_if_served(path).await?.unwrap_or_default();
+        let mut documents = self.documents.borrow_mut();
+        // Tenants can name any number of groups that do not exist.
+        documents.retain(|_, it| !it.content.is_null() || it.serves_as(Proof::Absence));
+        documents.insert(path.into(), Document { content: content.clone(), read: Instant::now(), good_for: proof });
+        Ok(content)
+    }
+
+    async fn check_started(&self, api: &Api) -> Result<(), Refusal> {
+        if self.started.get().is_none_or(|said| said.elapsed() > START_HOLDS) {
+            if api.is_starting().await? {
+                return Err(Refusal::unknown("the API server is still starting, and does not know all its kinds yet"));
+            }
+            self.started.set(Some(Instant::now()));
+        }
+        Ok(())
     }
 }

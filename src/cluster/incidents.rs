@@ -63,7 +63,7 @@ impl Incidents {
 
     pub async fn fetch(&self, name: &str) -> Result<Option<Rc<Incident>>, Failure> {
         if let Some(api) = &self.api {
-            match api.find(&self.path(name)).await? {
+            match api.find_if_served(&self.path(name)).await? {
                 Some(json) => self.keep(parse(&json)?),
                 None => self.note_deleted(name),
             }

@@ -104,7 +104,7 @@ impl Cluster {
             Ok(json) => Object::new(json)
                 .map(Some)
                 .ok_or_else(|| Refusal::unknown(format!("the answer for {name} is not an object"))),
-            Err(failure) if failure.is(404) && failure.message.ends_with("\" not found") => Ok(None),
+            Err(failure) if failure.is_no_such_object() => Ok(None),
             // It is the version or the kind that is gone, which says nothing about the object.
             Err(failure) if failure.is(404) => {
                 self.forget_kinds();
@@ -115,7 +115,7 @@ impl Cluster {
     }
 }
 
-/// Names come from tenants' fields, and these would lead to another path.
+/// Names and groups come from tenants' fields, and these would lead to another path.
 fn can_exist(name: &str) -> bool {
     !["", ".", ".."].contains(&name) && !name.contains(['/', '%'])
 }

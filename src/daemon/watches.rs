@@ -19,7 +19,7 @@ use crate::plan::Refusal;
 use crate::rule::Rule;
 
 pub const CRD: &str = "CustomResourceDefinition.apiextensions.k8s.io";
-/// A new CRD takes a moment to show in discovery, so it is read again after each of these.
+/// Discovery takes a moment to show a new CRD, or to be whole after a start, so it is read again after each of these.
 const CATCHING_UP: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(2), Duration::from_secs(10)];
 const WHILE_BLIND: Duration = Duration::from_secs(30);
 
@@ -138,11 +138,14 @@ impl Daemon {
         let subjects = self.engine.settings.finding_rules().flat_map(|rule| rule.subject.iter().cloned());
         let kinds: BTreeSet<Kind> = subjects.chain(["Namespace", CRD].map(Kind::named)).collect();
         let mut tasks = BTreeMap::new();
-        let mut pauses = [].iter();
+        let (mut pauses, mut was_blind) = ([].iter(), false);
         loop {
             let found = futures::future::join_all(kinds.iter().map(|kind| self.engine.cluster.resource(kind))).await;
             let is_blind = found.iter().any(Result::is_err);
             kinds.iter().zip(found).for_each(|(kind, resource)| self.follow(kind, resource, &mut tasks));
+            if !std::mem::replace(&mut was_blind, is_blind) && is_blind {
+                pauses = CATCHING_UP.iter();
+            }
             let pause = pauses.next().copied();
             loop {
                 if timeout(pause.unwrap_or(WHILE_BLIND), self.watches.kinds_changed.notified()).await.is_ok() {

@@ -127,6 +127,12 @@ impl Caught {
         let _ = self.caller.send(json_reply(code, &status(code)));
     }
 
+    /// Answers in the server's place, with this body.
+    pub fn answer_text(self, code: u16, body: &str) {
+        let reply = http::Response::builder().status(code).body(crate::https::whole(body.to_owned().into()));
+        let _ = self.caller.send(reply.map_err(io::Error::other));
+    }
+
     /// Answers as an overloaded server does.
     pub fn throttle(self, retry_after: u32) {
         let reply = http::Response::builder().status(429).header("retry-after", retry_after);

@@ -2,6 +2,7 @@
 //! `CASE='(Hold, 3'` runs only the cases whose name holds that text.
 
 mod crashes;
+mod false_absence;
 mod races;
 mod refusals;
 mod rivals;
