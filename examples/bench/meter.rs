@@ -93,3 +93,26 @@ impl std::fmt::Display for Run {
         write!(out, "{:.2} s and {:.0} MiB", self.seconds, self.mebibytes)
     }
 }
+
+pub struct Spread {
+    pub least: f64,
+    pub median: f64,
+    pub p99: f64,
+    pub most: f64,
+}
+
+impl Spread {
+    pub fn of(values: impl Iterator<Item = f64>) -> Self {
+        let mut values: Vec<f64> = values.collect();
+        values.sort_by(f64::total_cmp);
+        let count = values.len();
+        let p99 = values[(count * 99).div_ceil(100) - 1];
+        Self { least: values[0], median: values[count / 2], p99, most: values[count - 1] }
+    }
+}
+
+impl std::fmt::Display for Spread {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} ({} to {})", self.median, self.least, self.most)
+    }
+}

@@ -7,7 +7,8 @@ use jiff::Timestamp;
 use lab::{Json, Request, Value, eventually_within, json, seconds};
 
 use crate::fill::{Fleet, STANDING, for_all};
-use crate::{meter, row};
+use crate::meter::{self, Spread};
+use crate::row;
 
 const RULE: &str = "pvc-resize-deadlock";
 const FOR: Duration = Duration::from_secs(20);
@@ -21,12 +22,6 @@ pub fn received(request: &Request) -> Timestamp {
 fn seconds_in_the_server(request: &Request) -> f64 {
     let answered: Timestamp = request.event["stageTimestamp"].text().parse().expect("the audit log has no time");
     answered.duration_since(received(request)).as_secs_f64()
-}
-
-fn median_and_p99(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_by(f64::total_cmp);
-    (values[values.len() / 2], values[(values.len() * 99).div_ceil(100) - 1])
 }
 
 fn is_helper(request: &Request) -> bool {
@@ -78,9 +73,9 @@ pub async fn latency(fleet: &Fleet) {
         let helper = helpers.iter().find(|it| it.namespace == claim.namespace());
         helper.map_or(f64::INFINITY, |helper| received(helper).duration_since(*end).as_secs_f64())
     };
-    let (median, p99) = median_and_p99(claims.iter().zip(&ends_of_for).map(delay));
+    let Spread { median, p99, .. } = Spread::of(claims.iter().zip(&ends_of_for).map(delay));
     let requests = unwedge.audit().matching(|it| it.verb != "watch" && received(it) >= ends_of_for[0]);
-    let (usual, slow) = median_and_p99(requests.iter().map(seconds_in_the_server));
+    let Spread { median: usual, p99: slow, .. } = Spread::of(requests.iter().map(seconds_in_the_server));
     row(
         "end of `for` to the first write, during churn",
         &format!(

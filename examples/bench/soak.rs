@@ -6,8 +6,9 @@ use lab::{Process, Request, announce, json, seconds};
 use tokio::time::{interval, sleep};
 
 use crate::fill::{Fleet, STANDING};
+use crate::meter::{self, Spread};
 use crate::pressure::received;
-use crate::{meter, row};
+use crate::row;
 
 const CUTS: usize = 40;
 const BETWEEN_CUTS: u64 = 30;
@@ -24,26 +25,8 @@ async fn sample(daemon: &Process) -> [f64; 4] {
     [meter::anonymous(daemon), metric("unwedge_tasks").await, metric("process_open_fds").await, series as f64]
 }
 
-struct Spread {
-    least: f64,
-    median: f64,
-    most: f64,
-}
-
-impl Spread {
-    fn of(samples: &[[f64; 4]]) -> [Self; 4] {
-        [0, 1, 2, 3].map(|nth| {
-            let mut values: Vec<f64> = samples.iter().map(|it| (it[nth] * 10.0).round() / 10.0).collect();
-            values.sort_by(f64::total_cmp);
-            Self { least: values[0], median: values[values.len() / 2], most: values[values.len() - 1] }
-        })
-    }
-}
-
-impl std::fmt::Display for Spread {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{} ({} to {})", self.median, self.least, self.most)
-    }
+fn spreads(samples: &[[f64; 4]]) -> [Spread; 4] {
+    [0, 1, 2, 3].map(|nth| Spread::of(samples.iter().map(|it| (it[nth] * 10.0).round() / 10.0)))
 }
 
 pub async fn churn_then_quiet(fleet: &Fleet) {
@@ -59,7 +42,7 @@ pub async fn churn_then_quiet(fleet: &Fleet) {
         samples.push(sample(&daemon).await);
     }
     // The first five minutes open the standing suspects' Incidents.
-    let (early, late) = (Spread::of(&samples[CUTS / 4..CUTS / 2]), Spread::of(&samples[CUTS * 3 / 4..]));
+    let (early, late) = (spreads(&samples[CUTS / 4..CUTS / 2]), spreads(&samples[CUTS * 3 / 4..]));
     let names = ["MiB of heap", "tasks", "descriptors", "series"];
     let pairs =
         names.iter().zip(early.iter().zip(&late)).map(|(name, (early, late))| format!("{early} then {late} {name}"));

@@ -35,11 +35,7 @@ impl Test {
         }
         let (mut passed, mut failed) = (0, 0);
         for (index, draft) in drafts.iter().enumerate() {
-            if let Some(first) = drafts[..index].iter().find(|other| other.name() == draft.name()) {
-                return Err(
-                    format!("{}: duplicate rule {:?}: see {}", draft.place(), draft.name(), first.place()).into()
-                );
-            }
+            draft.check_name_is_new(&drafts[..index], 0)?;
             draft.compile(&Params::new())?;
             let outcomes = rule_test::run(draft, &settings.markers).await;
             let failures: Vec<_> =

@@ -130,28 +130,38 @@ impl Incidents {
         self.known.borrow_mut().insert(incident.name().into(), Rc::new(incident));
     }
 
+    /// Stores a new Incident without its status, which only `save` can add. It counts against the limits from now.
+    pub async fn create(&self, incident: &mut Incident) -> Result<(), Failure> {
+        let Some(api) = &self.api else { return Ok(()) };
+        self.keep_unless_older(incident);
+        self.doubt(incident.name());
+        let created = api.send(Method::POST, &Self::resource().collection(&self.namespace), &json!(incident)).await?;
+        incident.metadata.resource_version = created.at("metadata.resourceVersion").text().into();
+        Ok(())
+    }
+
+    fn keep_unless_older(&self, incident: &Incident) {
+        if self.known(incident.name()).is_none_or(|known| version(&known) <= version(incident)) {
+            self.keep(incident.clone());
+        }
+    }
+
     /// Compare-and-swap: it fails if anyone has changed the Incident since it was read.
     pub async fn save(&self, incident: &mut Incident) -> Result<(), Failure> {
         if let Some(api) = &self.api {
-            let counts = incident.running().is_some() || incident.metadata.resource_version.is_empty();
-            if counts && self.known(incident.name()).is_none_or(|known| version(&known) <= version(incident)) {
-                // A step or a new record counts against the limits from now, whether or not a reply comes.
-                self.keep(incident.clone());
+            if incident.metadata.resource_version.is_empty() {
+                self.create(incident).await?;
+            } else if incident.running().is_some() {
+                // A step counts against the limits from now, whether or not a reply comes.
+                self.keep_unless_older(incident);
             }
             self.doubt(incident.name());
-            if incident.metadata.resource_version.is_empty() {
-                let created =
-                    api.send(Method::POST, &Self::resource().collection(&self.namespace), &json!(incident)).await?;
-                incident.metadata.resource_version = created.at("metadata.resourceVersion").text().into();
-            }
             let saved =
                 api.send(Method::PUT, &format!("{}/status", self.path(incident.name())), &json!(incident)).await?;
             incident.metadata.resource_version = saved.at("metadata.resourceVersion").text().into();
             self.in_doubt.borrow_mut().remove(incident.name());
         }
-        if self.known(incident.name()).is_none_or(|known| version(&known) <= version(incident)) {
-            self.keep(incident.clone());
-        }
+        self.keep_unless_older(incident);
         Ok(())
     }
 

@@ -88,18 +88,7 @@ impl Sources {
     pub fn compile(self) -> Result<Settings, String> {
         let mut rules = BTreeMap::new();
         for (index, draft) in self.drafts.iter().enumerate() {
-            if let Some(first) = self.drafts[..index].iter().position(|other| other.name() == draft.name()) {
-                let other = if first < self.built_in {
-                    "a built-in rule".to_owned()
-                } else {
-                    format!("the rule at {}", self.drafts[first].place())
-                };
-                return Err(format!(
-                    "{}: duplicate rule {:?}: {other} has that name; choose another",
-                    draft.place(),
-                    draft.name()
-                ));
-            }
+            draft.check_name_is_new(&self.drafts[..index], self.built_in)?;
             rules.insert(draft.name().to_owned(), self.select(draft, index < self.built_in)?);
         }
         if let Some(name) = self.config.rules.keys().find(|name| !glob::is_pattern(name) && !rules.contains_key(*name))

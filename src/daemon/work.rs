@@ -30,22 +30,31 @@ impl Daemon {
                 () = self.queue_changed.notified() => wake_at = rested,
                 () = tokio::time::sleep_until(wake_at.into()) => {
                     let now = Instant::now();
-                    let mut next_due = None;
-                    if self.may_act() {
-                        if std::mem::take(&mut has_one_ended) {
-                            self.call_the_next(now);
-                        }
-                        let room = TURNS_AT_ONCE.saturating_sub(turns.len());
-                        let mut queue = self.queue.borrow_mut();
-                        let due = queue.take_due(now, room, |slot| self.incident_is(slot, |it| it.running().is_some()));
-                        turns.extend(due.into_iter().map(|(key, case)| self.turn(key, case)));
-                        next_due = queue.next_due(now);
-                    }
+                    let (due, next_due) = self.take_due(now, turns.len(), &mut has_one_ended);
+                    turns.extend(due.into_iter().map(|(key, case)| self.turn(key, case)));
                     rested = now + (now.elapsed() * REST).min(LONGEST_REST);
                     wake_at = next_due.unwrap_or(now + Duration::from_secs(3600)).max(rested);
                 }
             }
         }
+    }
+
+    /// The cases whose turn it is, and when the next one's comes.
+    fn take_due(
+        &self,
+        now: Instant,
+        under_way: usize,
+        has_one_ended: &mut bool,
+    ) -> (Vec<(Key, Case)>, Option<Instant>) {
+        if !self.may_act() {
+            return (Vec::new(), None);
+        }
+        if std::mem::take(has_one_ended) {
+            self.call_the_next(now);
+        }
+        let (room, mut queue) = (TURNS_AT_ONCE.saturating_sub(under_way), self.queue.borrow_mut());
+        let due = queue.take_due(now, room, |slot| self.incident_is(slot, |it| it.running().is_some()));
+        (due, queue.next_due(now))
     }
 
     pub(super) fn incident_is(&self, slot: &Slot, test: impl FnOnce(&Incident) -> bool) -> bool {

@@ -133,6 +133,21 @@ impl Evidence<'_> {
         Ok(())
     }
 
+    /// The target as it is now; `None` if it is no longer as the plan found it.
+    pub async fn fresh_target(&mut self, write: &Write) -> Result<Option<Object>, Refusal> {
+        // A lookup may have met a newer copy of the subject than the one that was judged.
+        let is_subject = self.subject.answers(&write.target);
+        let planned_on = if is_subject { Some(self.subject.clone()) } else { self.reader.fetch(&write.target).await? };
+        let now = self.reader.fetch_again(&write.target).await?;
+        // A patch of another object cares for its own fields only, or a busy target could never be written.
+        let judged_whole = is_subject || write.action().is_destructive();
+        let is_as_planned = |now: &Object| match &planned_on {
+            Some(then) if judged_whole => then.version() == now.version(),
+            _ => write.changes().iter().all(|change| change.fits(now)),
+        };
+        Ok(now.filter(is_as_planned))
+    }
+
     /// Only an object that was really read: a tenant can put a look-alike of one inside another.
     async fn target(&mut self, rule: &WriteRule, it: &Json) -> Result<Object, Refusal> {
         let value = match &rule.target {
@@ -233,4 +248,33 @@ fn summarise(writes: &[Write], namespace: &str) -> String {
         _ => Some(format!("{} {} objects", group.first()?.action(), group.len())),
     });
     text::join(groups, ", then ")
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+    use serde_json::json;
+
+    use super::*;
+    use crate::diagnose::Reader;
+    use crate::diagnose::snapshot::Snapshot;
+    use crate::rule::{Draft, Params};
+
+    #[tokio::test]
+    async fn a_subject_that_changed_after_it_was_judged_is_no_target_though_a_lookup_has_met_it() {
+        let text = "{apiVersion: unwedge.io/v1, kind: Rule, name: r, summary: s, subject: [Pod],
+            let: {all: {list: [Pod]}}, stuck: size(all) == 2}";
+        let rule = Draft::read_all("r.yaml", text).unwrap()[0].compile(&Params::new()).unwrap();
+        let pod = |name, version| {
+            let metadata = json!({"name": name, "namespace": "a", "uid": name, "resourceVersion": version});
+            Object::from_value(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata}))
+        };
+        let later = Snapshot { objects: vec![pod("subject", "2"), pod("other", "3")], unreadable: [].into() };
+        let mut evidence = Evidence::new(&rule, pod("subject", "1"), Reader::new(&later), Timestamp::UNIX_EPOCH);
+        evidence.read_ahead().await;
+
+        let evict = |name| Write { target: pod(name, "").reference(), operation: Operation::Evict };
+        assert_eq!(evidence.fresh_target(&evict("subject")).await, Ok(None));
+        assert_eq!(evidence.fresh_target(&evict("other")).await, Ok(Some(pod("other", "3"))));
+    }
 }

@@ -18,7 +18,7 @@ pub struct Reader<'a> {
     pub source: &'a dyn Source,
     /// Our own helpers are no evidence.
     hidden: &'a dyn Fn(&Object) -> bool,
-    seen: HashMap<(Kind, String, String), Option<Object>>,
+    seen: HashMap<(Kind, String, String), Result<Option<Object>, Refusal>>,
 }
 
 impl<'a> Reader<'a> {
@@ -31,12 +31,12 @@ impl<'a> Reader<'a> {
     }
 
     pub fn remember(&mut self, object: &Object) {
-        self.seen.insert(object.reference().place(), Some(object.clone()));
+        self.seen.insert(object.reference().place(), Ok(Some(object.clone())));
     }
 
     /// The object of that name, if this look has read it.
     pub fn seen(&self, object: &ObjectRef) -> Option<&Object> {
-        self.seen.get(&object.place())?.as_ref()
+        self.seen.get(&object.place())?.as_ref().ok()?.as_ref()
     }
 
     pub async fn list(
@@ -77,16 +77,16 @@ impl<'a> Reader<'a> {
 
     /// `None` if it is gone, or if another object has taken its name.
     pub async fn fetch(&mut self, wanted: &ObjectRef) -> Result<Option<Object>, Refusal> {
-        if !self.seen.contains_key(&wanted.place()) {
-            return self.fetch_again(wanted).await;
+        match self.seen.get(&wanted.place()) {
+            Some(found) => Ok(found.clone()?.filter(|object| object.answers(wanted))),
+            None => self.fetch_again(wanted).await,
         }
-        Ok(self.seen(wanted).filter(|object| object.answers(wanted)).cloned())
     }
 
     pub async fn fetch_again(&mut self, wanted: &ObjectRef) -> Result<Option<Object>, Refusal> {
-        let found = self.source.get(wanted).await?;
+        let found = self.source.get(wanted).await;
         self.seen.insert(wanted.place(), found.clone());
-        Ok(found.filter(|object| object.answers(wanted)))
+        Ok(found?.filter(|object| object.answers(wanted)))
     }
 
     async fn children(&mut self, kind: &str, owner: &Object, others: &[Object]) -> Result<Vec<Object>, Refusal> {

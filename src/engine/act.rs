@@ -1,4 +1,4 @@
-//! Starts a step and makes its writes: gate, journal, send.
+//! Makes a step's writes: gate, journal, send.
 
 use std::time::Duration;
 
@@ -6,137 +6,28 @@ use jiff::Timestamp;
 
 use super::parties::Facts;
 use super::turn::Turn;
-use super::{Next, Role};
+use super::{Engine, Next};
 use crate::diagnose::Evidence;
 use crate::incident::gate::{self, Order, Permit, Release};
-use crate::incident::{Attempt, Phase, Progress, Seen, Stop};
+use crate::incident::{Attempt, Incident, Progress, Seen, Stop};
 use crate::object::Object;
-use crate::plan::{Action, Code, Operation, Plan, Refusal, Write};
-use crate::text::{self, duration};
+use crate::plan::{Action, Code, Operation, Plan, Refusal};
+use crate::text::duration;
 use crate::write::{self, Answer, helper};
 
-/// For refusals that end without any event that we watch.
-const UNWATCHED: Duration = Duration::from_secs(30);
+impl Engine {
+    /// Only a helper needs it, since admission may turn it into something that does harm.
+    pub(super) async fn rehearse(&self, order: &Permit<Order>) -> Result<(), Refusal> {
+        let Operation::MountVolume { helper } = &order.write.operation else { return Ok(()) };
+        helper::rehearse(&self.cluster.api, &self.settings.config.helper_pod, order, helper).await
+    }
+}
 
 impl Turn<'_> {
-    pub(super) async fn start(
-        &mut self,
-        step: usize,
-        evidence: &mut Evidence<'_>,
-        consent: Result<(), Refusal>,
-    ) -> Result<Next, Refusal> {
-        let planned = evidence.plan_from(step, &self.engine.settings.config.deletable_kinds).await;
-        self.describe(evidence, planned.as_ref().ok()).await;
-        let opted_in = consent.is_ok();
-        let plan = match (planned, consent) {
-            (Ok(plan), Ok(())) => plan,
-            (Err(refusal), _) | (_, Err(refusal)) => return Ok(self.hold_back(&refusal, opted_in)),
-        };
-        let before = self.incident.clone();
-        let refusal = match self.begin(&plan, evidence).await? {
-            Ok(next) => return Ok(next),
-            Err(refusal) => refusal,
-        };
-        self.incident.status = before.status;
-        let next = self.hold_back(&refusal, opted_in);
-        if matches!(refusal.code, Code::GitOps | Code::Reverted) {
-            self.incident.status.commit = change_to_commit(&plan);
-        }
-        Ok(next)
-    }
-
-    async fn describe(&mut self, evidence: &mut Evidence<'_>, plan: Option<&Plan>) {
-        let (rule, status) = (evidence.rule, &mut self.incident.status);
-        status.summary.clone_from(&rule.summary);
-        status.waits = evidence.main_waits().await.0;
-        status.advice = evidence.words(&rule.advice).await;
-        status.plan = plan.cloned();
-        if status.since.is_none() {
-            status.since = evidence.since().await.or(status.opened);
-        }
-    }
-
-    fn hold_back(&mut self, refusal: &Refusal, opted_in: bool) -> Next {
-        let now = Timestamp::now();
-        self.incident.hold_back(refusal, opted_in, now);
-        let at_latest = match refusal.code {
-            Code::Busy => return Next::Turn,
-            Code::Held | Code::DisruptionBudget | Code::NotOptedIn | Code::Unknown if opted_in => Some(UNWATCHED),
-            _ => refusal.until.map(|until| duration::between(now, until)),
-        };
-        Next::Standing { at_latest }
-    }
-
-    /// The inner error is why the step does not start; then nothing has been written.
-    async fn begin(&mut self, plan: &Plan, evidence: &mut Evidence<'_>) -> Result<Result<Next, Refusal>, Refusal> {
-        let engine = self.engine;
-        let first = plan.writes.iter().position(|write| !write.changes_nothing()).unwrap_or_default();
-        let (target, switches) = tokio::join!(self.fresh_target(&plan.writes[first], evidence), engine.switches());
-        let Some(target) = target? else {
-            return Err(Refusal::unknown(format!("{} changed while the step was planned", plan.writes[first].target)));
-        };
-        let writes: Vec<_> = plan.writes.iter().collect();
-        let facts = match engine.facts(&mut evidence.reader, &evidence.subject.reference(), &writes, switches).await {
-            Ok(facts) => facts,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
-        let order = match self.admit(plan, first, &facts).await {
-            Ok(Some(order)) => order,
-            Ok(None) => return Ok(Ok(Next::Standing { at_latest: None })),
-            Err(refusal) => return Ok(Err(refusal)),
-        };
-        self.journal(first).await?;
-        self.send(first, order, &target, false).await
-    }
-
-    /// `None` in a dry run.
-    async fn admit(&mut self, plan: &Plan, first: usize, facts: &Facts) -> Result<Option<Permit<Order>>, Refusal> {
-        let (engine, now) = (self.engine, Timestamp::now());
-        let approved = engine.with_ledger(|ledger| self.gate(facts).admit(plan, ledger))?;
-        if matches!(engine.role, Role::DryRun) {
-            self.incident.enter(Phase::Observed, None, &format!("dry run: would {}", plan.summary), now);
-            return Ok(None);
-        }
-        let within = self.rule.and_then(|rule| rule.step(plan.step)).map(|step| step.within).unwrap_or_default();
-        let token = || format!("{:032x}", fastrand::u128(..));
-        let mut attempt = Attempt::new(plan, within, &self.term, now, token)
-            .ok_or_else(|| Refusal::new(Code::NoFix, "the step has no write"))?;
-        attempt.approved = approved;
-        attempt.writes[..first].iter_mut().for_each(|entry| entry.state = Progress::Skipped);
-        let before = self.incident.clone();
-        self.incident.begin(attempt, now);
-        let order = self.permit(first, facts).await?;
-        // Other steps may have started during a helper's rehearsal. From here until the journal counts this one,
-        // nothing waits, so no other turn can run.
-        engine.with_ledger(|ledger| engine.gate(&before, &self.term, facts).admit(plan, ledger))?;
-        Ok(Some(order))
-    }
-
-    async fn permit(&self, index: usize, facts: &Facts) -> Result<Permit<Order>, Refusal> {
-        let engine = self.engine;
-        let attempt = self
-            .incident
-            .running()
-            .filter(|_| !engine.is_stopping())
-            .ok_or_else(|| Refusal::unknown("unwedge is stopping"))?;
-        let order = self.gate(facts).permit(attempt, &attempt.writes[index])?;
-        if let Operation::MountVolume { helper } = &order.write.operation {
-            helper::rehearse(&engine.cluster.api, &engine.settings.config.helper_pod, &order, helper).await?;
-        }
-        Ok(order)
-    }
-
-    /// The target as it is now; `None` if it is no longer as the plan found it.
-    async fn fresh_target(&self, write: &Write, evidence: &mut Evidence<'_>) -> Result<Option<Object>, Refusal> {
-        let planned_on = evidence.reader.fetch(&write.target).await?;
-        let now = evidence.reader.fetch_again(&write.target).await?;
-        // A patch of another object cares for its own fields only, or a busy target could never be written.
-        let judged_whole = write.target.uid == evidence.subject.uid() || write.action().is_destructive();
-        let is_as_planned = |now: &Object| match &planned_on {
-            Some(then) if judged_whole => then.version() == now.version(),
-            _ => write.changes().iter().all(|change| change.fits(now)),
-        };
-        Ok(now.filter(is_as_planned))
+    pub(super) fn permit(&self, incident: &Incident, index: usize, facts: &Facts) -> Result<Permit<Order>, Refusal> {
+        let attempt = incident.running().filter(|_| !self.engine.is_stopping());
+        let attempt = attempt.ok_or_else(|| Refusal::unknown("unwedge is stopping"))?;
+        self.engine.gate(incident, &self.term, facts).permit(attempt, &attempt.writes[index])
     }
 
     /// The next write of a running step, if a fresh plan still has it.
@@ -170,7 +61,7 @@ impl Turn<'_> {
             // A touch only hurries along what the step's earlier writes began.
             let write = again.or(Some(&entry.write).filter(|write| has_begun && write.action() == Action::Touch));
             let target = match write {
-                Some(write) => self.fresh_target(write, evidence).await?,
+                Some(write) => evidence.fresh_target(write).await?,
                 None => None,
             };
             let Some(running) = self.incident.running_mut().filter(|running| running.stop.is_none()) else { break };
@@ -189,7 +80,11 @@ impl Turn<'_> {
     }
 
     async fn write(&mut self, index: usize, facts: &Facts, target: &Object, in_doubt: bool) -> Result<Next, Refusal> {
-        let order = match self.permit(index, facts).await {
+        let rehearsed = async {
+            let order = self.permit(&self.incident, index, facts)?;
+            self.engine.rehearse(&order).await.map(|()| order)
+        };
+        let order = match rehearsed.await {
             Ok(order) => order,
             Err(refusal) if in_doubt || refusal.code == Code::Unknown => return Err(refusal),
             Err(refusal) => {
@@ -231,7 +126,7 @@ impl Turn<'_> {
         Ok(false)
     }
 
-    async fn journal(&mut self, index: usize) -> Result<(), Refusal> {
+    pub(super) async fn journal(&mut self, index: usize) -> Result<(), Refusal> {
         // The journal's own request comes first, and each may take the whole timeout.
         let doubt = self.engine.cluster.api.timeout * 2;
         if let Some(entry) = self.incident.running_mut().and_then(|attempt| attempt.writes.get_mut(index)) {
@@ -241,7 +136,7 @@ impl Turn<'_> {
     }
 
     /// The inner error is a refusal of a step that has written nothing, and may be tried again later.
-    async fn send(
+    pub(super) async fn send(
         &mut self,
         index: usize,
         order: Permit<Order>,
@@ -250,12 +145,9 @@ impl Turn<'_> {
     ) -> Result<Result<Next, Refusal>, Refusal> {
         let engine = self.engine;
         let (described, name) = (order.write.describe(""), self.incident.name().to_owned());
-        let is_leading = || engine.term().as_ref() == Some(&self.term);
-        if !is_leading() {
-            return Err(Refusal::new(Code::NotLeader, "this replica no longer holds the lease"));
-        }
+        self.still_leads()?;
         let answer = write::send(&engine.cluster, &engine.settings.config.helper_pod, order, target).await;
-        let lost_the_lease = !is_leading();
+        let lost_the_lease = self.still_leads().is_err();
         let Some(attempt) = self.incident.running_mut() else { return Ok(Ok(Next::Now)) };
         if lost_the_lease
             && let Ok(release) = gate::permit_release(Release::from(&attempt.writes[index]))
@@ -294,13 +186,4 @@ impl Turn<'_> {
         }
         Ok(Ok(Next::Now))
     }
-}
-
-fn change_to_commit(plan: &Plan) -> String {
-    let describe = |write: &Write| {
-        format!("in {}: {}", write.target, text::join(write.changes().iter().map(crate::plan::Change::in_full), ", "))
-    };
-    let changes =
-        || text::join(plan.effective_writes().filter(|write| !write.changes().is_empty()).map(describe), "; ");
-    text::shorten(&plan.commit.clone().unwrap_or_else(changes), 8000)
 }

@@ -9,7 +9,7 @@ use super::turn::Turn;
 use super::{Case, Engine};
 use crate::diagnose::{Consent, Evidence, Reader, Verdict};
 use crate::incident::gate::Release;
-use crate::incident::{Observation, Phase, Progress, Seen};
+use crate::incident::{Observation, Phase, Progress, Seen, Switches};
 use crate::object::Object;
 use crate::plan::{Action, Refusal};
 use crate::rule::Healed;
@@ -21,6 +21,8 @@ pub struct Look<'a> {
     pub evidence: Option<Evidence<'a>>,
     /// Why the subject's place allows no write, if it does not.
     pub consent: Result<(), Refusal>,
+    /// Read ahead where a step is likely to start.
+    pub switches: Option<Switches>,
 }
 
 impl Engine {
@@ -73,14 +75,18 @@ impl<'a> Turn<'a> {
             settle: self.rule.map(|rule| rule.settle).unwrap_or_default(),
             ladder: self.rule.map_or(0, |rule| rule.steps.len()),
         };
-        let blind =
-            |seen| Look { observation: Observation { seen, ..observation.clone() }, evidence: None, consent: Ok(()) };
+        let blind = |seen| Look {
+            observation: Observation { seen, ..observation.clone() },
+            evidence: None,
+            consent: Ok(()),
+            switches: None,
+        };
         let in_scope = engine.is_person() || engine.settings.config.covers(&case.subject);
         let Some(rule) = self.rule.filter(|_| in_scope) else {
             return blind(Seen::Ignored("the config no longer has this rule, or this namespace".into()));
         };
         let mut reader = Reader::hiding(&engine.cluster, hidden);
-        // The reader keeps the Namespace for the consent, which also reports a failure to read it.
+        // The reader keeps the Namespace, or the failure to read it, for the consent.
         let place = Consent::unstated(&case.subject.namespace).given_by;
         let subject = match tokio::join!(engine.cluster.get(&case.subject), reader.fetch(&place)).0 {
             Ok(Some(subject)) => subject,
@@ -100,8 +106,9 @@ impl<'a> Turn<'a> {
         }
         // A write is likely to follow this look, and on a busy server each round trip before it counts.
         let is_due = case.clock.ripe_at(rule.patience).is_some_and(|ripe| ripe <= Instant::now());
+        let mut switches = None;
         if is_due && consent.is_ok() && !rule.steps.is_empty() && !self.incident.is_open() {
-            evidence.read_ahead().await;
+            switches = tokio::join!(evidence.read_ahead(), engine.switches()).1.ok();
         }
         let seen = match evidence.verdict(&engine.settings.markers).await {
             Verdict::Clear => Seen::Clear,
@@ -118,6 +125,6 @@ impl<'a> Turn<'a> {
                 Err(_) => {}
             }
         }
-        Look { observation, evidence: Some(evidence), consent }
+        Look { observation, evidence: Some(evidence), consent, switches }
     }
 }

@@ -8,6 +8,7 @@ mod notice;
 pub mod parties;
 mod release;
 mod signals;
+mod start;
 mod turn;
 mod undo;
 

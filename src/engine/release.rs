@@ -48,7 +48,7 @@ impl Turn<'_> {
 
     pub(super) async fn release(&mut self, index: usize) -> Result<Next, Refusal> {
         let engine = self.engine;
-        let leading = engine.term().as_ref() == Some(&self.term);
+        let leading = self.still_leads().is_ok();
         let Some(entry) =
             self.incident.running_mut().and_then(|attempt| attempt.writes.get_mut(index)).filter(|_| leading)
         else {

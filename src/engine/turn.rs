@@ -54,7 +54,7 @@ impl<'a> Turn<'a> {
         let decision = incident::next(&mut self.incident, &look.observation, now);
         let next = match (decision, &mut look.evidence) {
             (Decision::Release(index), _) => self.release(index).await,
-            (Decision::Start(step), Some(evidence)) => self.start(step, evidence, look.consent).await,
+            (Decision::Start(step), Some(evidence)) => self.start(step, evidence, look.consent, look.switches).await,
             (Decision::Write(index), Some(evidence)) => {
                 self.go_on(index, evidence, &look.observation.seen, facts).await
             }
@@ -186,18 +186,34 @@ impl<'a> Turn<'a> {
         if (json!(self.incident.status) == json!(self.saved.status) && !is_orphan) || !self.has_room() {
             return Ok(());
         }
-        if self.engine.term().as_ref() != Some(&self.term) {
-            return Err(Refusal::new(Code::NotLeader, "this replica no longer holds the lease"));
-        }
+        self.still_leads()?;
         let saved = self.engine.incidents.save(&mut self.incident).await;
         // After a failure only the server knows how it stands, and the next turn asks it.
         self.saved = self.incident.clone();
         Ok(saved?)
     }
 
+    /// The first of the two requests that store a new Incident, so that the journal needs only one.
+    pub async fn open_record(&mut self) -> Result<(), Refusal> {
+        if !self.incident.metadata.resource_version.is_empty() || !self.has_room() {
+            return Ok(());
+        }
+        self.still_leads()?;
+        let created = self.engine.incidents.create(&mut self.incident).await;
+        Ok(created.inspect_err(|_| self.saved = self.incident.clone())?)
+    }
+
+    pub fn still_leads(&self) -> Result<(), Refusal> {
+        match self.engine.term() {
+            Some(term) if term == self.term => Ok(()),
+            _ => Err(Refusal::new(Code::NotLeader, "this replica no longer holds the lease")),
+        }
+    }
+
     /// Records of things that were never written to are best effort: a flood of findings must not fill etcd.
     fn has_room(&self) -> bool {
-        if self.saved.status.phase.is_some() || !self.incident.status.steps.is_empty() || self.engine.is_person() {
+        let is_stored = self.saved.status.phase.is_some() || !self.incident.metadata.resource_version.is_empty();
+        if is_stored || !self.incident.status.steps.is_empty() || self.engine.is_person() {
             return true;
         }
         let (limits, all) = (&self.engine.settings.config.limits, self.engine.incidents.all());

@@ -52,6 +52,16 @@ impl Draft {
         format!("{}:{}", self.file, self.schema.name.referenced.line())
     }
 
+    /// The first `built_in` of the earlier rules have no place that a user could open.
+    pub fn check_name_is_new(&self, earlier: &[Self], built_in: usize) -> Result<(), String> {
+        let other = match earlier.iter().position(|other| other.name() == self.name()) {
+            None => return Ok(()),
+            Some(first) if first < built_in => "a built-in rule".to_owned(),
+            Some(first) => format!("the rule at {}", earlier[first].place()),
+        };
+        Err(format!("{}: duplicate rule {:?}: {other} has that name; choose another", self.place(), self.name()))
+    }
+
     pub fn enabled_by_default(&self) -> bool {
         self.schema.enabled.unwrap_or(true)
     }

@@ -102,9 +102,7 @@ impl Evidence<'_> {
 
     fn take_in(&mut self, (found, passed_over): Found) -> Json {
         self.passed_over.extend(passed_over);
-        // A write checks that the subject is still as it was judged, so a newer copy must not take its place.
-        let others = found.iter().filter(|object| !object.answers(&self.subject.reference()));
-        others.for_each(|object| self.reader.remember(object));
+        found.iter().for_each(|object| self.reader.remember(object));
         found.iter().map(|object| object.json().clone()).collect()
     }
 
@@ -158,34 +156,5 @@ impl Evidence<'_> {
             }
         }
         Ok(found)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use jiff::Timestamp;
-    use serde_json::json;
-
-    use super::*;
-    use crate::diagnose::Reader;
-    use crate::diagnose::snapshot::Snapshot;
-    use crate::rule::{Draft, Params};
-
-    #[tokio::test]
-    async fn a_lookup_that_meets_a_newer_subject_leaves_the_one_that_was_judged() {
-        let text = "{apiVersion: unwedge.io/v1, kind: Rule, name: r, summary: s, subject: [Pod],
-            let: {all: {list: [Pod]}}, stuck: size(all) == 2}";
-        let rule = Draft::read_all("r.yaml", text).unwrap()[0].compile(&Params::new()).unwrap();
-        let pod = |name, version| {
-            let metadata = json!({"name": name, "namespace": "a", "uid": name, "resourceVersion": version});
-            Object::from_value(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata}))
-        };
-        let later = Snapshot { objects: vec![pod("subject", "2"), pod("other", "3")], unreadable: BTreeSet::new() };
-        let mut evidence = Evidence::new(&rule, pod("subject", "1"), Reader::new(&later), Timestamp::UNIX_EPOCH);
-
-        evidence.read_ahead().await;
-
-        let version = |name| evidence.reader.seen(&pod(name, "").reference()).unwrap().version();
-        assert_eq!([version("subject"), version("other")], ["1", "3"]);
     }
 }
