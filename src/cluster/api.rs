@@ -51,11 +51,13 @@ pub struct Failure {
     pub status: Option<u16>,
     pub message: String,
     retry_after: Option<Duration>,
+    /// The answer has the header that the API server puts on its own. A gateway may have removed it.
+    has_audit_id: bool,
 }
 
 impl Failure {
     pub fn new(status: Option<u16>, message: impl AsRef<str>) -> Self {
-        Self { status, message: text::shorten(message.as_ref(), 1000), retry_after: None }
+        Self { status, message: text::shorten(message.as_ref(), 1000), retry_after: None, has_audit_id: false }
     }
 
     pub fn is(&self, status: u16) -> bool {
@@ -179,7 +181,7 @@ impl Api {
         let mut answer = ask().await?;
         if matches!(answer.status().as_u16(), 401 | 403) {
             // A server refuses everyone until it has read its roles; this passes only after that.
-            self.get_text("/api", JSON).await?;
+            self.check_serves().await?;
             answer = ask().await?;
         }
         if matches!(answer.status().as_u16(), 429 | 502..=504) {
@@ -189,7 +191,7 @@ impl Api {
         Ok(String::from_utf8_lossy(answer.body()).contains("[-]poststarthook/"))
     }
 
-    /// A read is tried again when the server says when.
+    /// A read is tried again when the server says when, and after a 404 that may not be the server's.
     pub async fn get_text(&self, path: &str, accept: &str) -> Result<Bytes, Failure> {
         let mut tries = 0;
         loop {
@@ -198,9 +200,26 @@ impl Api {
                 Err(Failure { retry_after: Some(pause), .. }) if tries < 3 && pause <= self.timeout => {
                     tokio::time::sleep(pause).await
                 }
+                Err(failure) if failure.is(404) && !failure.has_audit_id && tries == 1 => self.check_serves().await?,
                 answer => return answer,
             }
         }
+    }
+
+    /// A gateway that has lost its server answers 404 to everything.
+    async fn check_serves(&self) -> Result<(), Failure> {
+        match self.call(Method::GET, "/api", (header::ACCEPT, JSON), Vec::new()).await {
+            Err(failure) if failure.is(404) => Err(self.not_kubernetes()),
+            answer => answer.map(drop),
+        }
+    }
+
+    pub fn not_kubernetes(&self) -> Failure {
+        let server = &self.server;
+        Failure::new(
+            None,
+            format!("{server} does not answer as a Kubernetes API server; check --kubeconfig and --context"),
+        )
     }
 
     pub async fn send(&self, method: Method, path: &str, body: &Value) -> Result<Json, Failure> {
@@ -267,7 +286,8 @@ fn failure_of(answer: &Response<Bytes>) -> Failure {
         "" => format!("the API server answered {status}: {}", String::from_utf8_lossy(body).trim()),
         message => message.to_owned(),
     };
-    Failure { retry_after: retry_after(answer.headers()), ..Failure::new(Some(status.as_u16()), message) }
+    let has_audit_id = answer.headers().contains_key("audit-id");
+    Failure { retry_after: retry_after(answer.headers()), has_audit_id, ..Failure::new(Some(status.as_u16()), message) }
 }
 
 /// For a path segment or a query value.

@@ -211,10 +211,7 @@ impl Discovery {
             groups @ Json::List(_) => Ok(groups.items().to_vec()),
             _ => {
                 self.forget();
-                Err(Refusal::unknown(format!(
-                    "{} does not answer as a Kubernetes API server; check --kubeconfig and --context",
-                    api.server
-                )))
+                Err(api.not_kubernetes().into())
             }
         }
     }

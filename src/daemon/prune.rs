@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
@@ -15,8 +15,19 @@ const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 /// Looking costs no request.
 const EVERY: Duration = Duration::from_secs(5);
 
+/// An Incident is stored in two requests, and our own copy has its phase from the first.
+const BARE_FOR: Duration = Duration::from_secs(30);
+
+/// Those that never got a status, since their daemon died. `bare_since` lasts from one call to the next.
+fn abandoned(mut incidents: Vec<Rc<Incident>>, bare_since: &mut HashMap<String, Instant>) -> Vec<Rc<Incident>> {
+    incidents.retain(|incident| incident.status.phase.is_none() && incident.status.steps.is_empty());
+    let since = |name: &str| (name.to_owned(), bare_since.get(name).copied().unwrap_or_else(Instant::now));
+    *bare_since = incidents.iter().map(|incident| since(incident.name())).collect();
+    incidents.retain(|incident| bare_since[incident.name()].elapsed() > BARE_FOR);
+    incidents
+}
+
 fn surplus(mut incidents: Vec<Rc<Incident>>, limits: &Limits, now: Timestamp) -> Vec<Rc<Incident>> {
-    // One without a phase is being stored at this moment, or its daemon died doing so; its case will come back to it.
     incidents.retain(|incident| incident.may_be_pruned(now) && incident.status.phase.is_some());
     // Those with steps tell what was changed, and are the last to go.
     incidents.sort_by_key(|incident| (incident.status.steps.is_empty(), std::cmp::Reverse(incident.status.changed)));
@@ -35,9 +46,11 @@ fn surplus(mut incidents: Vec<Rc<Incident>>, limits: &Limits, now: Timestamp) ->
 impl Daemon {
     pub(super) async fn prune(&self) {
         let incidents = &self.engine.incidents;
+        let mut bare_since = HashMap::new();
         loop {
             tokio::time::sleep(EVERY).await;
-            for incident in surplus(incidents.all(), &self.engine.settings.config.limits, Timestamp::now()) {
+            let surplus = surplus(incidents.all(), &self.engine.settings.config.limits, Timestamp::now());
+            for incident in surplus.into_iter().chain(abandoned(incidents.all(), &mut bare_since)) {
                 if !self.may_act() {
                     break;
                 }

@@ -1,10 +1,10 @@
 //! The daemon dies, or an answer is lost, at each one of its writes.
 
-use lab::drill::Drill;
-use lab::json;
+use lab::drill::{Drill, sprung};
 use lab::matrix::{for_each, in_turn, pairs};
 use lab::proxy::Call;
 use lab::stage::widget::Action;
+use lab::{json, until};
 
 use super::drill;
 
@@ -84,4 +84,20 @@ fn delete_survives_a_crash_or_a_lost_reply_at_every_write() {
 #[test]
 fn hold_survives_a_crash_or_a_lost_reply_at_every_write() {
     survives_a_fault_at_every_write(Action::Hold);
+}
+
+#[tokio::test]
+async fn incident_that_a_crash_left_without_a_status_goes_once_nothing_is_stuck() {
+    let drill = drill(Action::Patch, Drill::quick_failover()).await;
+    let mut statuses = drill.proxy.trap_nth(1, |call| call.is_for("incidents") && call.is_for("status"));
+    let mut first = drill.spawn();
+    let status = sprung(&mut statuses).await;
+    first.kill();
+    drop(status);
+    drill.scene.recreate_widget_unwanted().await;
+    assert_eq!(drill.unwedge.incidents().await.len(), 1);
+
+    let _second = drill.spawn();
+
+    until("it is pruned", async || drill.unwedge.incidents().await.is_empty()).await;
 }

@@ -4,9 +4,12 @@ use lab::drill::{Drill, Purpose, sprung};
 use lab::matrix::for_each;
 use lab::proxy::Trap;
 use lab::stage::widget::{Action, RULE};
-use lab::{Json, json, until};
+use lab::{Json, json, seconds, until};
 
 use super::drill;
+
+/// The body of a 404 from a gateway that has lost its server.
+const GATEWAY: &str = "default backend - 404";
 
 /// How kube-apiserver answers in its first moments, while `/apis` is still incomplete.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,6 +45,13 @@ impl Starting {
 /// The answer of `/readyz`, where the check that fails comes after many that pass.
 fn health(failing: &str) -> String {
     format!("{}[-]{failing} failed: reason withheld\nreadyz check failed\n", "[+]poststarthook/other ok\n".repeat(60))
+}
+
+/// Never ends.
+async fn answer_all(trap: &mut Trap, code: u16, text: &str) {
+    loop {
+        trap.next().await.answer_text(code, text);
+    }
 }
 
 fn trap_discovery(drill: &Drill) -> Trap {
@@ -94,7 +104,7 @@ fn server_that_is_unwell_or_keeps_its_health_to_itself_can_still_lack_a_kind() {
         let drill = Drill::with_rule(crate::lab().await, Action::Patch, &rule, json!({})).await;
         let mut trap = drill.proxy.trap(|call| call.path == "/readyz");
         tokio::select! {
-            () = async { loop { trap.next().await.answer_text(code, &text) } } => unreachable!(),
+            () = answer_all(&mut trap, code, &text) => unreachable!(),
             scan = scan_through_proxy(&drill) => assert_eq!(scan.exits(0).json()["skipped"][0]["cause"], "noSuchKind"),
         }
     });
@@ -113,10 +123,41 @@ async fn gateways_404_does_not_lift_the_pause() {
         status["code"].is_string() || status["steps"].is_array()
     };
     tokio::select! {
-        () = async { loop { trap.next().await.answer_text(404, "default backend - 404") } } => unreachable!(),
+        () = answer_all(&mut trap, 404, GATEWAY) => unreachable!(),
         () = until("the daemon has decided", is_decided) => {}
     }
 
     assert_eq!(drill.unwedge.incident(RULE, &drill.scene.widget).await["status"]["code"], "Unknown");
+    assert!(drill.fix_writes().is_empty());
+}
+
+#[test]
+fn gateways_404_to_everything_drops_no_release() {
+    for_each([Action::Helper, Action::Hold], async |action| {
+        let drill = drill(action, json!({})).await;
+        let mut releases = drill.trap_first(Purpose::Release);
+        let _daemon = drill.spawn();
+        let release = sprung(&mut releases).await;
+
+        // The lease and the journal stay within reach, so that a wrong belief would be stored.
+        let mut outage = drill.proxy.trap(|call| !call.is_for("leases") && !call.is_for("incidents"));
+        release.answer_text(404, GATEWAY);
+        let _ = tokio::time::timeout(seconds(4), answer_all(&mut outage, 404, GATEWAY)).await;
+        drop(outage);
+
+        drill.heals().await;
+    });
+}
+
+#[tokio::test]
+async fn fix_does_not_take_a_gateways_404_for_an_idle_daemon() {
+    let drill = drill(Action::Patch, json!({})).await;
+    let mut outage = drill.proxy.trap(|call| call.is_for("incidents") || call.path == "/api");
+    let kubeconfig = drill.lab.plane.kubeconfig_for(drill.proxy.url(), &drill.unwedge.account.token);
+    let args = ["fix", &drill.scene.subject(), "-n", drill.scene.namespace(), "--yes"];
+    tokio::select! {
+        () = answer_all(&mut outage, 404, GATEWAY) => unreachable!(),
+        fix = drill.unwedge.cli_as(&kubeconfig, &args) => fix.fails_with(&["does not answer as a Kubernetes API server"]),
+    }
     assert!(drill.fix_writes().is_empty());
 }
