@@ -193,14 +193,17 @@ impl Api {
 
     /// A read is tried again when the server says when, and after a 404 that may not be the server's.
     pub async fn get_text(&self, path: &str, accept: &str) -> Result<Bytes, Failure> {
-        let mut tries = 0;
+        let (mut tries, mut is_checked) = (0, false);
         loop {
             tries += 1;
             match self.call(Method::GET, path, (header::ACCEPT, accept), Vec::new()).await {
                 Err(Failure { retry_after: Some(pause), .. }) if tries < 3 && pause <= self.timeout => {
                     tokio::time::sleep(pause).await
                 }
-                Err(failure) if failure.is(404) && !failure.has_audit_id && tries == 1 => self.check_serves().await?,
+                Err(failure) if failure.is(404) && !failure.has_audit_id && !is_checked => {
+                    self.check_serves().await?;
+                    is_checked = true;
+                }
                 answer => return answer,
             }
         }
